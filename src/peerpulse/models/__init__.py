@@ -1,0 +1,1 @@
+"""The encoder and the built-in models. Frames in, frames out."""
