@@ -1,0 +1,1 @@
+"""Sentences, normalising, links and language, vectorised on Polars series."""

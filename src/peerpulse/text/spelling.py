@@ -1,0 +1,1 @@
+"""Spelling correction and the splitting of run-together words."""
