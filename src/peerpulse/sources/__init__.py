@@ -1,0 +1,1 @@
+"""Files and services from the outside world, turned into frames of posts."""

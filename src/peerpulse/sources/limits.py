@@ -1,0 +1,14 @@
+"""The limits on input, all set well above real exports. docs/importing.md states them."""
+
+RECORD_CHARS = 16_000_000
+TEXT_CHARS = 1_000_000
+COLUMNS = 2_000
+NESTING = 100
+
+# A compressed file may grow to whichever of these two is larger. Real exports grow 3 to 30 times.
+UNPACKED_BYTES = 256_000_000
+UNPACKED_RATIO = 500
+
+# A sheet is held in memory whole, at 32 bytes a cell, empty or not.
+WORKBOOK_BYTES = 2_000_000_000
+SHEET_CELLS = 50_000_000
