@@ -41,6 +41,8 @@ class Normaliser:
             steps = PRESETS[preset]
         elif preset is not None:
             raise PeerpulseError("Give a preset or a list of steps, not both.")
+        elif isinstance(steps, str):
+            raise PeerpulseError(f"The steps must be a list of names, such as [{steps!r}].")
         self.preset = preset
         self.steps = tuple(_choose("step", name, STEPS) for name in steps)
         self._options = Options(
@@ -49,7 +51,7 @@ class Normaliser:
             products=[] if products is None else read_names(products),
             subject=subject,
         )
-        # An option asks for its step. Both come before the first step that changes words, which would hide matches.
+        # An option asks for its step, which goes before any step that changes words and so could hide a match.
         for name, wanted in [("products", self._options.products), ("abbreviations", abbreviations or community)]:
             if wanted and name not in self.steps:
                 at = next((i for i, step in enumerate(self.steps) if STEPS[step].per_word), len(self.steps))

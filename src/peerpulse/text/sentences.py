@@ -1,7 +1,7 @@
 """Split forum posts into sentences, keeping offsets into the original text.
 
 One regular expression cuts a text into pieces that cover it exactly, so offsets are running sums of lengths. Polars'
-engine has no look-ahead: a stop that does not end a sentence is instead consumed along with what shows that it does not.
+engine has no look-ahead: a stop that ends no sentence is instead consumed along with whatever shows that.
 """
 
 import polars as pl

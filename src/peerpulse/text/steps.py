@@ -77,7 +77,7 @@ STEPS = {
     ),
     "drop-hashtags": Step("Removed hashtags", lambda t, _: markup.remove_hashtags(t)),
     "attached-words": Step(
-        "Split run-together words at their capitals, except drug names",
+        "Split run-together words, except drug names",
         lambda t, options: spelling.split_attached(t, options.own_words()),
         per_word=True,
     ),
@@ -85,7 +85,7 @@ STEPS = {
     "slang": Step("Expanded internet slang", _slang, per_word=True),
     "accents": Step("Removed accents from Latin letters", lambda t, _: characters.remove_accents(t), per_word=True),
     "spelling": Step(
-        "Corrected spelling, except in drug names, names with digits and capitalised words",
+        "Corrected spelling, except in drug names and words with digits or capitals",
         lambda t, options: spelling.correct(t, options.own_words()),
         per_word=True,
     ),
@@ -111,9 +111,9 @@ _PRESETS = {
     "topics": "retweets html markdown drop-urls drop-mentions quotes drop-addresses accents lowercase contractions "
     "punctuation numbers lemmas stop-words filler",
     "paper-002-annotation": "retweets html drop-urls subject drop-hashtags spaces",
-    "paper-002": "retweets html drop-urls drop-mentions drop-hashtags quotes emoji abbreviations emoticons contractions "
-    "slang accents spelling lowercase punctuation stop-words",
-    "paper-003": "html markdown urls drop-mentions quotes products contractions hashtags attached-words abbreviations "
-    "slang lowercase punctuation lemmas stop-words bigrams",
+    "paper-002": "retweets html drop-urls drop-mentions drop-hashtags quotes emoji abbreviations emoticons "
+    "contractions slang accents spelling lowercase punctuation stop-words",
+    "paper-003": "retweets html markdown urls drop-mentions quotes products contractions hashtags attached-words "
+    "abbreviations slang lowercase punctuation lemmas stop-words bigrams",
 }
 PRESETS = {name: tuple(steps.split()) for name, steps in _PRESETS.items()}

@@ -11,6 +11,7 @@ from peerpulse.text.rewrite import substitute
 from peerpulse.text.urls import URL_PATTERN
 from peerpulse.text.wordlists import library_file, shipped_table, shipped_words
 
+_MANY_PHRASES = 200  # thousands would not fit in one regular expression, so only those that occur go in
 _CLITICS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am", "'d": "would"}
 _NOT_A_WORD = re.compile(r"^(?:https?://|www\.|@|/?u/...)|_[0-9a-f]{12}$", re.IGNORECASE)
 _TAKES_IS = {"it", "he", "she", "that", "there", "here", "what", "who", "where", "when", "how", "why"}
@@ -30,6 +31,11 @@ def look_up(texts: pl.Series, table: Mapping[str, str]) -> pl.Series:
     if not table:
         return texts
     phrases = sorted((key for key in table if not re.fullmatch(r"\w+", key)), key=len, reverse=True)
+    if len(phrases) > _MANY_PHRASES:
+        lowered = [phrase.lower() for phrase in phrases]
+        found = texts.str.to_lowercase().str.extract_many(lowered, overlapping=True).explode().unique()
+        present = set(found.to_list())
+        phrases = [phrase for phrase in phrases if phrase.lower() in present]
     patterns = [
         rf"(?-u:\b{{start-half}})(?{'i' if key.islower() else ''}:{pl.escape_regex(key)})(?-u:\b{{end-half}})"
         for key in phrases
@@ -65,7 +71,7 @@ def remove_listed(words: pl.Series, name: str) -> pl.Series:
 def keep_content(words: pl.Series) -> pl.Series:
     """Drop single letters, and numbers that are bare or only an ordinal, a time or a count."""
     word = pl.element()
-    empty = word.str.contains(r"^(?:[A-Za-z]|[\p{N}\p{P}]+(?i:st|nd|rd|th|s|am|pm|x|k|ish)?)$")
+    empty = word.str.contains(r"^(?:[A-Za-z]|[\p{N}\p{P}\p{M}]+(?i:st|nd|rd|th|s|am|pm|x|k|ish)?)$")
     return words.str.split(" ").list.eval(word.filter(~empty)).list.join(" ")
 
 
@@ -78,17 +84,22 @@ def lemmatise(words: pl.Series) -> pl.Series:
 
 
 @cache
+def lexicon() -> pl.DataFrame:
+    """LemmInflect's table, from the NLM's SPECIALIST lexicon: `word`, its `kind` (part of speech) and its `lemma`."""
+    path = library_file("lemminflect", "resources/lemma_lu.csv.gz")
+    table = pl.read_csv(path, has_header=False, new_columns=["word", "kind", "lemma"], infer_schema=False)
+    return table.with_columns(pl.col("lemma").str.split("/").list.first())
+
+
+@cache
 def _lemmas() -> pl.DataFrame:
-    """LemmInflect's table (from the NLM's SPECIALIST lexicon), with one reading chosen for each word.
+    """One lemma for each word.
 
     Without a tagger a verb reading comes first ("felt"), then a noun's ("number" is not "numb"). `lemmas.csv` has the
     words for which that is wrong in health forums.
     """
-    path = library_file("lemminflect", "resources/lemma_lu.csv.gz")
-    table = pl.read_csv(path, has_header=False, new_columns=["word", "kind", "lemma"], infer_schema=False)
-    table = table.select("word", "kind", pl.col("lemma").str.split("/").list.first())
     own = shipped_table("lemmas") | {word: word for word in shipped_words("own_lemmas")}
-    readings = [table.filter(pl.col("kind") == kind).drop("kind") for kind in ("verb", "noun", "adj")]
+    readings = [lexicon().filter(pl.col("kind") == kind).drop("kind") for kind in ("verb", "noun", "adj")]
     chosen = pl.concat([pl.DataFrame({"word": list(own), "lemma": list(own.values())}), *readings])
     return chosen.unique("word", keep="first").filter(pl.col("word") != pl.col("lemma"))
 
@@ -96,6 +107,8 @@ def _lemmas() -> pl.DataFrame:
 def add_bigrams(texts: pl.Series) -> pl.Series:
     """Append each pair of neighbouring words, joined by an underscore."""
     words = texts.str.extract_all(r"\S+").to_frame("word").with_row_index("row").explode("word").drop_nulls()
-    pairs = words.select("row", pl.col("word") + "_" + pl.col("word").shift(-1), same=pl.col("row") == pl.col("row").shift(-1))
+    pairs = words.select(
+        "row", pl.col("word") + "_" + pl.col("word").shift(-1), same=pl.col("row") == pl.col("row").shift(-1)
+    )
     both = pl.concat([words, pairs.filter("same").drop("same")]).group_by("row").agg("word")
     return pl.repeat("", len(texts), eager=True).scatter(both["row"], both["word"].list.join(" "))
