@@ -1,0 +1,1 @@
+"""Topics, and how they are born, split, merge and die."""

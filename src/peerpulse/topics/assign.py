@@ -1,0 +1,141 @@
+"""Give a batch of posts their topics, and tally the batch by period."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from peerpulse.errors import PeerpulseError
+from peerpulse.topics.corpus import bounds, encode, pool
+from peerpulse.topics.epochs import Calendar
+from peerpulse.topics.model import TopicModel
+
+USE_SHARE = 0.1  # a document uses a topic that explains this share of it,
+USE_TOKENS = 2.5  # and this many tokens or most of them: one stray word is no use
+VOICES = 20  # distinct authors are counted exactly up to here
+PERIOD_WORDS = 30
+CHUNK = 500  # documents
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that events and lineages need from a batch, as frames keyed by `period`. Batches add up with `combine`.
+
+    `periods`: `posts`, `tokens`, and `evidence`, the number of independent documents.
+    `sizes`: by `topic`: `posts`, `tokens`, and `voices`, the smallest keys of its authors.
+    `words`: by `topic`, the `count` of its commonest shareable words.
+    `uses`: each `topic` that an independent `document` uses: `share`, `weight`, and keys of `thread` and `author`.
+    """
+
+    periods: pl.DataFrame
+    sizes: pl.DataFrame
+    words: pl.DataFrame
+    uses: pl.DataFrame
+
+    @classmethod
+    def combine(cls, tallies: Iterable[Self]) -> Self:
+        """Add up batches. The iterable is read one at a time, so only the uses accumulate."""
+        total, uses, documents = None, [], 0
+        for tally in tallies:
+            uses.append(tally.uses.with_columns(pl.col("document") + documents))
+            documents += tally.uses["document"].n_unique()
+            parts = [tally] if total is None else [total, tally]
+            periods, sizes, words = (pl.concat([getattr(part, f.name) for part in parts]) for f in fields(cls)[:3])
+            total = cls(
+                periods.group_by("period").sum().sort("period"),
+                sizes.group_by("period", "topic").agg(pl.sum("posts", "tokens"), merged_voices()),
+                _commonest(words.group_by("period", "topic", "word").sum()),
+                tally.uses,
+            )
+        if total is None:
+            raise PeerpulseError("There are no posts, so there are no topics to track.")
+        return cls(total.periods, total.sizes, total.words, pl.concat(uses))
+
+
+def merged_voices() -> pl.Expr:
+    return pl.col("voices").explode().drop_nulls().unique().sort().head(VOICES)
+
+
+def assign(
+    posts: pl.DataFrame, model: TopicModel, calendar: Calendar, *, workers: int | None = 1
+) -> tuple[pl.DataFrame, Tally]:
+    """The topics of each prepared post, in the order given to `prepare`, and the batch's tally.
+
+    A post is read together with those of its thread in the same period and batch, and keeps its own words' topics.
+    """
+    from peerpulse.topics.hdp import Mixer
+
+    posts = pool(posts.with_columns(period=calendar.period(pl.col("time"))), "period")
+    tokens = encode(posts, model.vocabulary)
+    starts, words = bounds(tokens["document"], 1), tokens["word"].to_numpy()
+    mixer, ids = Mixer(model.components, model.topics["prior"].to_numpy()), model.topics["topic"].to_numpy()
+
+    def fit(first: int) -> tuple[np.ndarray, pl.DataFrame]:
+        edges = starts[first : first + CHUNK + 1]
+        shares, topics = mixer(edges - edges[0], words[edges[0] : edges[-1]])
+        rows, columns = np.nonzero(_is_use(shares, np.diff(edges)[:, None]))
+        uses = {"document": (rows + first).astype(np.uint32), "topic": ids[columns], "share": shares[rows, columns]}
+        return ids[topics], pl.DataFrame(uses).cast({"share": pl.Float32})
+
+    with ThreadPoolExecutor(thread_count(workers)) as threads:
+        topics, uses = zip(*threads.map(fit, range(0, len(starts) - 1, CHUNK)), strict=True)
+    return tally(posts, tokens.with_columns(topic=np.concatenate(topics)), pl.concat(uses), model.vocabulary, model)
+
+
+def tally(
+    posts: pl.DataFrame, tokens: pl.DataFrame, uses: pl.DataFrame, vocabulary: pl.Series, model: TopicModel
+) -> tuple[pl.DataFrame, Tally]:
+    """Each post's topics and the sums by period, from tokens that have a `topic` and from each document's uses."""
+    posts = posts.drop("tokens").with_row_index("post")
+    posts = posts.with_columns(length=np.bincount(tokens["post"].to_numpy(), minlength=len(posts)))
+    parts = tokens.group_by("post", "topic").agg(tokens=pl.len().cast(pl.Int64)).join(posts, on="post")
+    parts = parts.sort("post", "tokens", "topic", descending=[False, True, False]).with_columns(
+        share=(pl.col("tokens") / pl.col("length")).cast(pl.Float32),
+        listed=pl.col("post").is_first_distinct() | (pl.col("tokens") >= (USE_SHARE * pl.col("length")).clip(2)),
+    )
+    listed = parts.filter("listed").group_by("post").agg(topics="topic", shares="share")
+    documents = posts.join(listed, on="post", how="left").sort("row", "post")
+    documents = documents.select(
+        "row", pl.col("topics").list.first().alias("topic"), pl.col("topics", "shares").fill_null([]), "duplicate"
+    )
+
+    posts, parts = posts.drop_nulls("period"), parts.drop_nulls("period")
+    # A thread counts once in a period, however many documents it fills.
+    units = posts.filter(~pl.col("duplicate"), pl.col("length") > 0).unique(
+        "document", keep="first", maintain_order=True
+    )
+    units = units.with_columns(weight=(1 / pl.len().over("period", "thread")).cast(pl.Float32))
+    periods = posts.group_by("period").agg(posts=pl.len().cast(pl.Int64), tokens=pl.sum("length"))
+    periods = periods.join(units.group_by("period").agg(evidence=pl.col("thread").n_unique()), on="period", how="left")
+    sizes = parts.group_by("period", "topic").agg(
+        posts=pl.sum("listed").cast(pl.Int64),
+        tokens=pl.sum("tokens"),
+        voices=pl.col("author").filter(pl.col("listed") & ~pl.col("duplicate")).unique().sort().head(VOICES),
+    )
+    words = tokens.join(posts.filter(~pl.col("duplicate")).select("post", "period"), on="post")
+    words = words.group_by("period", "topic", "word").agg(count=pl.len().cast(pl.Int64))
+    words = words.with_columns(word=vocabulary.gather(words["word"]))
+    words = words.join(model.words.filter("shareable"), on=["topic", "word"], how="semi")
+    uses = uses.join(units.select("document", "period", "weight", "thread", "author"), on="document")
+    uses = uses.sort("document", "topic").with_columns(pl.col("document").rank("dense").cast(pl.UInt32))
+    sums = periods.fill_null(0).sort("period"), sizes.sort("period", "topic"), _commonest(words), uses
+    return documents, Tally(*sums)
+
+
+def thread_count(workers: int | None) -> int:
+    if workers is not None and workers < 1:
+        raise PeerpulseError(f"workers is {workers}. Give 1 or more.")
+    return workers or os.cpu_count() or 1
+
+
+def _is_use(shares: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return (shares >= USE_SHARE) & ((shares * lengths >= USE_TOKENS) | (shares > 0.6))
+
+
+def _commonest(words: pl.DataFrame) -> pl.DataFrame:
+    words = words.sort("period", "topic", "count", "word", descending=[False, False, True, False])
+    return words.filter(pl.int_range(pl.len()).over("period", "topic") < PERIOD_WORDS)
