@@ -8,6 +8,7 @@ import polars as pl
 
 from peerpulse.sources.ids import DAMAGED
 from peerpulse.sources.source import Source
+from peerpulse.sources.table import is_unnamed
 from peerpulse.sources.times import CLOCK_ONLY, looks_like_time
 
 # Best first, spelt as `_key` spells them.
@@ -100,7 +101,7 @@ def find_columns(sample: pl.DataFrame, source: Source) -> dict[str, list[str]]:
     if "text" not in found:
         found["text"] = _texts(sample, named("text")) or _prose(sample, [n for n in free() if n not in named("title")])
     if not found["text"]:
-        found["text"] = found.pop("title", None) or [n for n in named("title") if _has_words(sample[n])][:1]
+        found["text"] = found.pop("title", []) or [n for n in named("title") if _has_words(sample[n])][:1]
     if not found["text"]:
         raise source.error(f"no text column found among {_listed(sample)}. Name it with --text-column.")
     texts = sample.select(pl.coalesce(found["text"])).to_series()
@@ -110,7 +111,7 @@ def find_columns(sample: pl.DataFrame, source: Source) -> dict[str, list[str]]:
     if "time" not in found:
         found["time"] = _time(sample, named("time"), free())
     if "id" not in found:
-        numbers = [name for name in free() if _is_unnamed(name) and _share(sample[name], r"^\d{7,}$") > 0.9]
+        numbers = [name for name in free() if is_unnamed(name) and _share(sample[name], r"^\d{7,}$") > 0.9]
         found["id"] = [name for name in named("id") + numbers if _is_unique(sample[name], texts)][:1]
     for role in ("author", "thread", "parent", "repost"):
         found.setdefault(role, named(role)[:1])
@@ -129,10 +130,6 @@ def _given(sample: pl.DataFrame, source: Source, role: str, name: str) -> list[s
 def _listed(sample: pl.DataFrame) -> str:
     more = f" and {sample.width - 30} more" if sample.width > 30 else ""
     return ", ".join(repr(name[:40]) for name in sample.columns[:30]) + more
-
-
-def _is_unnamed(name: str) -> bool:
-    return bool(re.fullmatch(r"column_\d+", name))
 
 
 def _mean(values: pl.Series) -> float:
@@ -165,12 +162,15 @@ def _texts(sample: pl.DataFrame, names: list[str]) -> list[str]:
 def _prose(sample: pl.DataFrame, names: list[str]) -> list[str]:
     """The one column that plainly holds running text. Two that are alike are for the user to choose between."""
     names = [name for name in names if not is_account_column(name) and not _NOT_OWN.intersection(_words(name)[:-1])]
+    names = [name for name in names if _words(name)[-1:] != ("id",)]
     names = [name for name in names if _has_words(sample[name]) and _share(sample[name], r'^(\[[\[{"]|\{")') < 0.5]
-    ranked = sorted(((_word_count(sample[n]), n) for n in names if not looks_like_time(sample[n])), reverse=True)
+    # A survey's question is long too, but it is the same in many rows.
+    lengths = {name: _word_count(sample[name]) for name in names if not looks_like_time(sample[name])}
+    ranked = sorted(((length * sample[name].n_unique(), name) for name, length in lengths.items()), reverse=True)
     if not ranked or (len(ranked) > 1 and ranked[0][0] < 2 * ranked[1][0]):
         return []
-    length, name = ranked[0]
-    return [name] if length >= 4 or _is_unnamed(name) or sample.width == 1 else []
+    name = ranked[0][1]
+    return [name] if lengths[name] >= 4 or is_unnamed(name) or sample.width == 1 else []
 
 
 def _is_unique(values: pl.Series, texts: pl.Series) -> bool:

@@ -41,8 +41,9 @@ def sniff(source: Source) -> Dialect | None:
 def _try(lines: list[str], separator: str, source: Source, said_table: bool) -> tuple[tuple, Dialect] | None:
     """The file as this separator would read it, with a score for how well it does."""
     quoted = separator in ",;" or _uses_quotes(source.start, separator)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    )
     rows, spans, end = [], [], 0
     for row in islice(reader, 100):
         if any(cell.strip() for cell in row):
@@ -54,11 +55,15 @@ def _try(lines: list[str], separator: str, source: Source, said_table: bool) -> 
 
     header = find_header(rows, source)
     first, names = header.row, header.names
-    if len(rows[0]) == 1 and header.roles < 2 and names_text(rows[0], source):
+    if len(rows[0]) == 1 and not (header.roles and header.row) and names_text(rows[0], source):
         first, names = 0, rows[0]
     body = rows[first + bool(names) :]
-    width = len(names) if names else Counter(map(len, body)).most_common(1)[0][0]
-    even = sum(len(row) == width for row in body) / len(body) if body else 1.0
+    widths = [len(row) for row in body]
+    if not names and separator == "|":  # texts hold pipes too, so the narrow rows show the table's width
+        narrow = sorted(widths)[len(widths) // 10]
+        widths = [min(width, narrow) for width in widths]
+    width = len(names) if names else Counter(widths).most_common(1)[0][0]
+    even = widths.count(width) / len(widths) if widths else 1.0
     typed = any(
         sum(is_number_or_date(row[i]) for row in body if i < len(row)) > 0.8 * len(body) for i in range(min(width, 50))
     )
@@ -86,6 +91,5 @@ def _try(lines: list[str], separator: str, source: Source, said_table: bool) -> 
 def _uses_quotes(text: str, separator: str) -> bool:
     """Tab and pipe files are often written with no quoting at all, and then a text may itself start with a quote."""
     mark = re.escape(separator)
-    fields = re.findall(rf'(?:^|{mark})"(?:[^"]|"")*+("(?={mark}|$))?', text, re.MULTILINE)
-    enclosed = sum(map(bool, fields))
-    return enclosed >= len(fields) - enclosed
+    fields = list(re.finditer(rf'(?:^|{mark})"(?:[^"]|"")*+("(?={mark}|$)|\Z)?', text, re.MULTILINE))
+    return sum(field[1] is None for field in fields) <= len(fields) / 4

@@ -9,7 +9,7 @@ import polars as pl
 from peerpulse.sources import limits
 from peerpulse.sources.ids import DAMAGED, ContentIds
 from peerpulse.sources.quotes import split_quotes
-from peerpulse.sources.table import FAULT, RECORD, ROW, Note, Reason, cell_names, unique_names
+from peerpulse.sources.table import FAULT, RECORD, ROW, Note, Reason, cell_names, is_unnamed, unique_names
 from peerpulse.sources.times import parse_times
 from peerpulse.text.urls import find_urls
 
@@ -26,9 +26,11 @@ def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     cells = pl.col(cell_names(frame)).str.strip_chars(_PADDING)
     frame = frame.with_columns(pl.when(cells.str.len_bytes() > 0).then(cells))
     for name in cell_names(frame):
-        places = frame[name].str.contains(r"[\p{M}\u1100-\u11ff--\ufe0f]").arg_true()
+        column = frame[name]
+        places = (column.str.len_bytes() > column.str.len_chars()).arg_true()  # ASCII has nothing to compose
+        places = places.filter(column.gather(places).str.contains(r"[\p{M}\u1100-\u11ff--\ufe0f]"))
         if len(places):
-            frame = frame.with_columns(frame[name].scatter(places, frame[name].gather(places).str.normalize("NFC")))
+            frame = frame.with_columns(column.scatter(places, column.gather(places).str.normalize("NFC")))
     return frame
 
 
@@ -97,6 +99,8 @@ class PostMaker:
     def _others(self, frame: pl.DataFrame, columns: dict[str, list[str]]) -> list[pl.Series]:
         used = {name for names in columns.values() for name in names}
         others = [name for name in cell_names(frame) if name not in used]
+        # A separator at the end of each line makes a column with no name and no values.
+        others = [name for name in others if name in self._other_names or not is_unnamed(name) or frame[name].count()]
         new = [name for name in others if name not in self._other_names]
         self._other_names.update(zip(new, unique_names(new, [*FIXED, *self._other_names.values()]), strict=True))
         return [frame[name].alias(self._other_names[name]) for name in others]

@@ -8,7 +8,7 @@ import polars as pl
 _MARK = r"(?:>|&gt;)"
 _MARKDOWN = re.compile(rf"^ {{0,3}}(?:{_MARK} ?)++(?! ?[\d=]|!|[._:-][<(&)])(.*)\n?", re.MULTILINE)
 _BBCODE = re.compile(r"\[(/?)quote(?:[=: ][^\[\]\n]{0,300})?\]", re.IGNORECASE)
-_EITHER = rf"(?m)^ {{0,3}}{_MARK}|\[/(?i:quote)"
+_EITHER = rf"{_MARK}|\[/"  # literals, which are found much faster than line starts
 
 
 def split_quotes(texts: pl.Series) -> tuple[pl.Series, pl.Series]:

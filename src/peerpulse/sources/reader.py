@@ -53,7 +53,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     posts = every.filter(pl.col("id").is_first_distinct())
     notes["repeats of a post dropped"] = every.height - posts.height
 
-    remarks = [f"{count:,} {note}" for note, count in notes.items() if count]
+    remarks = [f"{note}: {count:,}" for note, count in notes.items() if count]
     if reasons:
         why = ", ".join(f"{reason}: {count:,}" for reason, count in reasons.most_common())
         remarks.insert(0, f"{reasons.total():,} {'row' if reasons.total() == 1 else 'rows'} rejected ({why})")
@@ -115,7 +115,7 @@ def _opening(tables: Iterator[pl.DataFrame], source: Source) -> pl.DataFrame:
         height += frame[FAULT].null_count()
         if height >= _SAMPLE_ROWS or sum(frame.estimated_size() for frame in frames) > _BATCH_BYTES:
             break
-    if not height:
+    if not height or not any(map(cell_names, frames)):
         broken = [
             row for frame in frames for row in frame.head(1).select(ROW, FAULT).rows() if row[1] not in list(Note)
         ]

@@ -59,17 +59,14 @@ class Source:
     def compressed(self) -> bool:
         return self._magic.startswith((_GZIP, *_ZSTD))
 
-    @property
-    def unpacked_limit(self) -> int:
-        return max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * self.path.stat().st_size)
-
     def open(self) -> io.BufferedReader:
+        file = self.path.open("rb")
         if not self.compressed:
-            return self.path.open("rb")
+            return file
         if self._magic.startswith(_GZIP):
-            return io.BufferedReader(_Unpacked(self, gzip.open(self.path)))
+            return io.BufferedReader(_Unpacked(self, file, gzip.open(file)))
         window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit dumps use 2 GiB
-        return io.BufferedReader(_Unpacked(self, zstd.open(self.path, options=window)))
+        return io.BufferedReader(_Unpacked(self, file, zstd.open(file, options=window)))
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
@@ -126,16 +123,15 @@ class Source:
                 rest = stream.readline(limits.RECORD_CHARS + 1)
                 if len(block) - block.rfind("\n") - 1 + len(rest) > limits.RECORD_CHARS:
                     raise self.oversized(line + block.count("\n"))
-                block += rest
-                yield line, block
-                line += block.count("\n")
+                yield line, block + rest
+                line += block.count("\n") + rest.endswith("\n")
 
 
 class _Unpacked(io.RawIOBase):
     """A decompressing stream that keeps to the size limit and explains its failures."""
 
-    def __init__(self, source: Source, stream: io.BufferedIOBase) -> None:
-        self._source, self._stream, self._left = source, stream, source.unpacked_limit
+    def __init__(self, source: Source, file: io.BufferedReader, stream: io.BufferedIOBase) -> None:
+        self._source, self._file, self._stream = source, file, stream
 
     def readable(self) -> bool:
         return True
@@ -147,8 +143,7 @@ class _Unpacked(io.RawIOBase):
             raise self._source.truncated("its compressed data") from error
         except (OSError, zlib.error, zstd.ZstdError) as error:
             raise self._source.error(f"the compressed data is damaged ({error}). Copy the file again.") from error
-        self._left -= size
-        if self._left < 0:
+        if self._stream.tell() > limits.unpacked(self._file.tell()):
             raise self._source.error(
                 f"unpacks to over {limits.UNPACKED_RATIO} times its size. If you trust it, unpack it yourself."
             )
@@ -156,4 +151,5 @@ class _Unpacked(io.RawIOBase):
 
     def close(self) -> None:
         self._stream.close()
+        self._file.close()
         super().close()

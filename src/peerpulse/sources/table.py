@@ -1,5 +1,6 @@
 """What a format hands to the shared path: frames of String cells, with three columns of bookkeeping."""
 
+import re
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Protocol
@@ -28,9 +29,10 @@ class Reason(StrEnum):
 
 
 class Note(StrEnum):
-    """Something counted that the user should know. Each reads well after its number."""
+    """Something counted that the user should know."""
 
     ABOVE_TABLE = "rows above the table skipped"
+    NO_HEADER = "first row read as a post (if it is a heading, give it as --text-column)"
     REPEATED_HEADER = "repeats of the header skipped"
     OTHER_SHEETS = "other sheets not read (see --sheet)"
     OTHER_LISTS = "items in other JSON lists not read"
@@ -88,6 +90,10 @@ def unique_names(names: Iterable[str], taken: Iterable[str] = BOOKKEEPING) -> li
         used.add(name.casefold())
         result.append(name)
     return result
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column_\d+", name))
 
 
 def check_width(source: Source, columns: int) -> None:

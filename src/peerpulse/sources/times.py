@@ -54,7 +54,7 @@ def looks_like_time(values: pl.Series, numbers: bool = False) -> bool:
 
 def order_evidence(values: pl.Series) -> pl.DataFrame:
     """For dates like 03/04/2021: whether each can only be `day_first`, only `month_first`, or is `ambiguous`."""
-    parts = values.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int8)
+    parts = values.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int8, strict=False)
     first, second = parts.get_columns()
     return pl.DataFrame(
         {
@@ -103,7 +103,7 @@ def _numbers(values: pl.Series, timezone: str) -> pl.Series:
 
 def _written(values: pl.Series, timezone: str, day_first: bool | None) -> pl.Series:
     """Takes the clock time out of each value, and reads what is left as a date of three words."""
-    values = values.str.to_lowercase().str.replace_all(r"\s+", " ")
+    values = values.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace(r"(\d)h(\d\d)\b", "${1}:$2")
     words = (
         values.str.replace(_CLOCK, " ")
         .str.replace_all(_FILLER, " ")

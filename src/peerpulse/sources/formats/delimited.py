@@ -27,6 +27,8 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
     assert dialect
     check_width(source, len(dialect.names))
     yield faults((line, None, Note.ABOVE_TABLE) for line in dialect.above)
+    if dialect.header is None and len(dialect.names) == 1:
+        yield faults([(1, None, Note.NO_HEADER)])
     for records in _records(source, dialect):
         yield _parse(records, dialect)
 
@@ -34,7 +36,8 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
 def _records(source: Source, dialect: Dialect) -> Iterator[pl.DataFrame]:
     """Records with their line numbers. One that a block ends in the middle of is carried over to the next."""
     sep = _escaped(dialect)
-    field = rf'(?: *{_QUOTED}" *| *(?:[^ "{sep}\n][^{sep}\n]*)?)'
+    # A line with a quote anywhere else is a record by itself. That also keeps the search linear.
+    field = rf'(?: *{_QUOTED}" *|[^"{sep}\n]*)'
     closed, unclosed = rf"(?:{field}{sep})*{field}\n", rf"(?:{field}{sep})* *{_QUOTED}\z"
     line = r"[^\n]*\n"
     held, first, ended = "", 0, True
@@ -50,10 +53,10 @@ def _records(source: Source, dialect: Dialect) -> Iterator[pl.DataFrame]:
         yield _numbered(records, first)
         first += int(records.str.count_matches("\n", literal=True).sum())
         if len(held) > limits.RECORD_CHARS:  # no record is this long, so the quote was a stray one
-            yield _numbered(_cut(held, f"{closed}|{line}"), first)
+            yield _numbered(_cut(held, line), first)
             held = ""
     if held:
-        rest = _numbered(_cut(held, f"{closed}|{line}"), first)
+        rest = _numbered(_cut(held, line), first)
         if not ended and (rest.height == 1 or isinstance(_mend(rest[RECORD][-1], dialect), Reason)):
             raise source.truncated(f"the quoted text that starts at line {first}")
         yield rest

@@ -14,6 +14,7 @@ from peerpulse.sources.table import Note, Reason, faults, in_order, table
 
 Place = tuple[str, ...]  # the keys that lead to a list
 
+_BODIES = ("text", "full_text", "body", "selftext", "content")
 _SPACE = re.compile(r"\s*")
 _TRUNCATED = re.compile(r"[\w.+\\-]*\s*")  # what a cut leaves of a number, a keyword or an escape
 
@@ -23,6 +24,8 @@ def recognise(source: Source) -> str | None:
 
 
 def tables(source: Source) -> Iterator[pl.DataFrame]:
+    if re.match(r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"0"\s*:', source.start):
+        raise source.error("is keyed by row number, as pandas writes by default. Save it with orient='records'.")
     wanted = _find_list(source)
     records: list[dict[str, Any]] = []
     numbers: list[int] = []
@@ -49,6 +52,8 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
 
 def _find_list(source: Source) -> Place | None:
     """The first list whose items have a text field, or else the biggest. None if there is no list of posts."""
+    if _starts_with_post(source):
+        return None
     sizes: dict[Place, int] = {}
     for place, item, raw in _items(source):
         if not place or has_text(item, source):
@@ -56,6 +61,19 @@ def _find_list(source: Source) -> Place | None:
         if isinstance(item, dict) or (isinstance(item, str) and " " in item):
             sizes[place] = sizes.get(place, 0) + len(raw)
     return max(sizes, key=sizes.__getitem__, default=None)
+
+
+def _starts_with_post(source: Source) -> bool:
+    """Whether the file is one post, or posts with no list around them, as `jq` prints them."""
+    text = source.start.lstrip()
+    try:
+        first, end = DECODER.raw_decode(text)
+    except (ValueError, RecursionError):
+        return False
+    if not has_text(first, source):
+        return False
+    # A lone object's `title` or `message` may only describe the list that it holds.
+    return text[end:].lstrip().startswith("{") or any(isinstance(first.get(name), str) for name in _BODIES)
 
 
 def _items(source: Source, whole: bool = False) -> Iterator[tuple[Place, Any, str]]:

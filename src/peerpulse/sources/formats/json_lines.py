@@ -1,5 +1,6 @@
 """JSON Lines: one object a line."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,20 +17,25 @@ _HUGE_NUMBER = r"[:,\[]\s*(?:\d{20}|-\d{19})"  # orjson would round it to a floa
 
 
 def recognise(source: Source) -> str | None:
-    lines = [line for line in source.start.split("\n", 50)[:50] if line.strip()]
+    lines = [line for line in _first_lines(source) if line.strip()]
     objects = [line for line in lines if line.lstrip().startswith('{"') or line.startswith("{ ")]
-    if not objects or len(objects) < len(lines) / 2 or lines[0].lstrip().startswith("["):
-        return None
-    if lines[0].lstrip().startswith("{") and lines[0].rstrip().endswith(("{", "[")):
+    if len(objects) < max(2, len(lines) / 2) or re.match(r"\s*(\[|\{(.*[\[{])?\s*$)", lines[0]):
         return None
     first = _parse_carefully(objects[0])
-    if isinstance(first, Reason):
-        return "JSONL" if len(objects) > 1 else None
-    if len(objects) > 1 and has_text(first, source):
+    if isinstance(first, Reason) or has_text(first, source):
         return "JSONL"
     # A line that wraps a list of posts is a page of an API's answers, not a post.
     wraps = any(isinstance(value, list) and value and has_text(value[0], source) for value in first.values())
-    return "JSONL" if not wraps and (len(objects) > 1 or has_text(first, source)) else None
+    return None if wraps else "JSONL"
+
+
+def _first_lines(source: Source) -> Iterator[str]:
+    left = limits.RECORD_CHARS
+    with source.text() as stream:
+        for _ in range(50):
+            line = stream.readline(left)
+            left -= len(line)
+            yield line
 
 
 def tables(source: Source) -> Iterator[pl.DataFrame]:
@@ -46,7 +52,7 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
         if last.startswith("{") and not last.endswith("}") and not read[-1]:
             raise source.truncated(f"line {lines[ROW][-1]}")
         reasons = [value for value in values if isinstance(value, Reason)]
-        broken = [(*line, why) for line, why in zip(lines.filter(~read).rows(), reasons, strict=True)]
+        broken = [(row, line, why) for (row, line), why in zip(lines.filter(~read).rows(), reasons, strict=True)]
         cells = flatten([value for value in values if isinstance(value, dict)], source)
         yield in_order(table(cells, lines[ROW].filter(read), raw.filter(read)), faults(broken))
 

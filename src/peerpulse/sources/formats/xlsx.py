@@ -46,7 +46,7 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
 
 def _check_size(path: Path, source: Source) -> None:
     with zipfile.ZipFile(path) as archive:
-        limit = min(limits.WORKBOOK_BYTES, source.unpacked_limit)
+        limit = min(limits.WORKBOOK_BYTES, limits.unpacked(source.path.stat().st_size))
         if sum(member.file_size for member in archive.infolist()) > limit:
             raise source.error(f"the workbook unpacks to over {limit:,} bytes. Save the sheet as CSV.")
         for name in archive.namelist():
@@ -70,7 +70,8 @@ def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[CalamineSheet
             raise source.error(f"--sheet {wanted!r} is not a sheet. The sheets are {', '.join(map(repr, names))}.")
         names = matches[:1]
     best, others = None, -1
-    for sheet in map(book.get_sheet_by_name, names):
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if start := [cells for _, cells in islice(_rows(sheet), 100)]:
             header = find_header(start, source)
             score = (names_text(header.names or [], source), header.roles, sheet.height)
