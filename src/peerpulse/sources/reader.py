@@ -18,7 +18,7 @@ from peerpulse.sources.formats import delimited, json_document, json_lines, parq
 from peerpulse.sources.options import ROLES, ReadOptions
 from peerpulse.sources.posts import PostMaker, tidy
 from peerpulse.sources.source import Source
-from peerpulse.sources.table import FAULT, ROW, Format, Note, cell_names, check_width
+from peerpulse.sources.table import FAULT, ROW, Format, Note, Reason, cell_names, check_width
 from peerpulse.sources.times import order_evidence
 
 # The first to recognise a file reads it, so a platform's own format goes before the general one that it is written in.
@@ -116,9 +116,7 @@ def _opening(tables: Iterator[pl.DataFrame], source: Source) -> pl.DataFrame:
         if height >= _SAMPLE_ROWS or sum(frame.estimated_size() for frame in frames) > _BATCH_BYTES:
             break
     if not height or not any(map(cell_names, frames)):
-        broken = [
-            row for frame in frames for row in frame.head(1).select(ROW, FAULT).rows() if row[1] not in list(Note)
-        ]
+        broken = [row for frame in frames for row in frame.head(1).select(ROW, FAULT).rows() if row[1] in list(Reason)]
         raise source.error("no row can be read (row {}: {}).".format(*broken[0]) if broken else "holds no posts.")
     return pl.concat(frames, how="diagonal")
 
