@@ -1,3 +1,54 @@
-"""From posts in online health communities to findings that a researcher can publish."""
+"""From posts in online health communities to findings that a researcher can publish.
+
+Each name is imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from peerpulse.errors import PeerpulseError, PeerpulseWarning
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from peerpulse.api import Study
+    from peerpulse.models.base import use_models
+    from peerpulse.models.builtin import analyze
+    from peerpulse.sources.reader import read
+    from peerpulse.study.cohort import Cohort
+    from peerpulse.text.normalise import Normaliser
+    from peerpulse.topics.hdp import HDP
+    from peerpulse.topics.tracking import track_topics
+
+_HOMES = {
+    "Cohort": "study.cohort",
+    "HDP": "topics.hdp",
+    "Normaliser": "text.normalise",
+    "Study": "api",
+    "analyze": "models.builtin",
+    "read": "sources.reader",
+    "track_topics": "topics.tracking",
+    "use_models": "models.base",
+}
+__all__ = [
+    "HDP",
+    "Cohort",
+    "Normaliser",
+    "PeerpulseError",
+    "PeerpulseWarning",
+    "Study",
+    "analyze",
+    "read",
+    "track_topics",
+    "use_models",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'peerpulse' has no attribute {name!r}")
+    return getattr(import_module(f"peerpulse.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

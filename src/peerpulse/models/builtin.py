@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -135,4 +136,4 @@ def work_spans(texts: pl.Series, *, fast: bool) -> list[slice]:
     size = 4_000_000 if fast else 1_000_000
     blocks = np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy() + 20, dtype=np.int64) // size
     edges = [0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), len(texts)]
-    return [slice(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+    return [slice(start, end) for start, end in pairwise(edges)]

@@ -40,7 +40,7 @@ def wordpieces(texts: pl.Series) -> Wordpieces:
     flat = np.fromiter(chain.from_iterable(pieces), np.int32)
     sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
 
-    which = words.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64).to_numpy()
+    which = words.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64).to_numpy().astype(int)
     word_offsets = _offsets(sizes[which])
     shift = np.repeat(_offsets(sizes)[which] - word_offsets[:-1], sizes[which])
     return Wordpieces(flat[shift + np.arange(len(shift))], word_offsets[_offsets(by_text.list.len().to_numpy())])

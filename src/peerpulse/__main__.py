@@ -1,0 +1,3 @@
+from peerpulse.cli.main import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `peerpulse` command."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from peerpulse import __version__
+from peerpulse.cli import housekeeping, main_job
+from peerpulse.cli.terminal import say
+from peerpulse.errors import PeerpulseError
+
+# Tracebacks stay plain: Typer's own would print local variables, which hold people's posts.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (main_job, housekeeping):
+    app.add_typer(module.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"peerpulse {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """From posts in online health communities to findings that a researcher can publish.
+
+    Start with: peerpulse run posts.csv --study my-study
+    """
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *details, **more: say(f"Warning: {message}")
+    try:
+        app(prog_name="peerpulse")
+    except PeerpulseError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+        sys.exit(1)
+    except SystemExit as end:
+        if end.code == 130:
+            say("Stopped. Finished work is kept: run the same command to go on.")
+        raise

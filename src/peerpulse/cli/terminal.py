@@ -1,0 +1,67 @@
+"""What commands print. Messages and progress go to standard error, results to standard output."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+
+from peerpulse.progress import Progress
+
+_LOG_EVERY_SECONDS = 30
+
+
+def console(*, errors: bool = False) -> Console:
+    """Users' text may hold square brackets and colons, so nothing is read as markup."""
+    return Console(stderr=errors, markup=False, emoji=False, highlight=False)
+
+
+def say(message: str) -> None:
+    console(errors=True).print(message, soft_wrap=True)
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", show_edge=False, pad_edge=False)
+    for name in columns:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*(_spelt(value) for value in row))
+    console().print(table)
+    console().print()
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
+
+
+class TerminalProgress(Progress):
+    def __init__(self) -> None:
+        self._console = console(errors=True)
+
+    def say(self, message: str) -> None:
+        self._console.print(message, soft_wrap=True)
+
+    @contextmanager
+    def task(self, title: str, total: int | None) -> Iterator[Callable[[int], None]]:
+        amount = bars.TextColumn("{task.percentage:3.0f}%" if total else "{task.completed:,}")
+        clock = bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn()
+        columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), amount, clock)
+        live = self._console.is_terminal
+        with bars.Progress(
+            *columns, console=self._console, transient=True, disable=not live, speed_estimate_period=600
+        ) as bar:
+            task, logged = bar.add_task(title, total=total), time.monotonic()
+
+            def advance(done: int) -> None:
+                nonlocal logged
+                bar.advance(task, done)
+                if not live and time.monotonic() - logged > _LOG_EVERY_SECONDS:
+                    self.say(" ".join(str(column.render(bar.tasks[0])) for column in (columns[0], amount, clock)))
+                    logged = time.monotonic()
+
+            yield advance

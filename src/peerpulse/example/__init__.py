@@ -1,0 +1,1 @@
+"""A synthetic forum to try peerpulse on. Nobody in it is real."""

@@ -1,0 +1,67 @@
+"""Planning for steps whose result for a post depends on that post alone.
+
+A post is worked on once for a given model and settings, whichever cohort it was first met in.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from peerpulse.pipeline.units import Output, Unit, fingerprint
+from peerpulse.study.catalogue import Finished, Part
+from peerpulse.study.cohort import Selection
+from peerpulse.study.folder import StudyFolder
+
+_BYTES_PER_POST = 20  # so that a run of tiny posts is bounded too
+
+
+@dataclass(frozen=True)
+class PerPostStep:
+    """`table` is the output that has exactly one row, with a `post_id`, for each post that `work` is given."""
+
+    name: str
+    table: str
+    settings: dict[str, Any]
+    work: Callable[[pl.DataFrame], Output]
+    unit_bytes: int
+
+    def current(self, folder: StudyFolder) -> dict[Part, list[Finished]]:
+        """For each part of posts, the finished units that still hold."""
+        by_fingerprint = defaultdict(list)
+        for unit in folder.catalogue.units(self.name):
+            by_fingerprint[unit.fingerprint].append(unit)
+        return {part: by_fingerprint[self._fingerprint(part)] for part in folder.catalogue.parts("posts")}
+
+    def covered(self, folder: StudyFolder) -> int:
+        return sum(unit.parts[self.table].rows for units in self.current(folder).values() for unit in units)
+
+    def plan(self, folder: StudyFolder, selection: Selection) -> tuple[list[Unit], list[str]]:
+        """Units for the selected posts that have no result yet, sized in bytes of text; and the units to keep."""
+        units, keep = [], []
+        for part, finished in self.current(folder).items():
+            keep += [unit.name for unit in finished]
+            done = [unit.parts[self.table] for unit in finished]
+            if sum(each.rows for each in done) == part.rows:
+                continue
+            posts = selection.narrow(folder.scan_parts([part]).with_row_index("_row"))
+            if done:
+                posts = posts.join(folder.scan_parts(done), left_on="id", right_on="post_id", how="anti")
+            size = pl.col("text").str.len_bytes().cast(pl.Int64) + _BYTES_PER_POST
+            due = posts.select("_row", size=size).sort("_row").collect()
+            for _, run in due.group_by(pl.col("size").cum_sum().alias("run") // self.unit_bytes, maintain_order=True):
+                work = partial(_work_on_rows, self.work, folder.scan_parts([part]), run["_row"])
+                units.append(
+                    Unit(f"{part.file}@{run['_row'][0]}", self._fingerprint(part), work, int(run["size"].sum()))
+                )
+        return units, keep
+
+    def _fingerprint(self, part: Part) -> str:
+        return fingerprint(part.sha256, self.settings)
+
+
+def _work_on_rows(work: Callable[[pl.DataFrame], Output], posts: pl.LazyFrame, rows: pl.Series) -> Output:
+    return work(posts.collect()[rows])

@@ -1,0 +1,1 @@
+"""The shareable HTML report. It presents results and holds no post text, id or pseudonym."""

@@ -1,0 +1,69 @@
+"""The same shares over time and by group, with the sentences that sum them up."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import polars as pl
+
+from peerpulse.report import charts
+from peerpulse.report.blocks import Block, Chart, Note
+from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares
+from peerpulse.report.source import Source
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """`counts` gives each label's count in a post, out of `total`; `parts` says that the counts add up to it."""
+
+    name: str
+    unit: str
+    counts: Mapping[str, pl.Expr]
+    total: pl.Expr
+    parts: bool
+
+    def shares(self, posts: pl.DataFrame, *by: str) -> pl.DataFrame:
+        return safe_shares(posts, self.counts, self.total, by, parts=self.parts)
+
+    def over_time(self, source: Source, colours: Mapping[str, str], *, bands: bool = False) -> Block:
+        if (why := source.why_no_trend()) or source.period is None:
+            return Note(str(why))
+        title = f"{self.name} by {source.period.name}"
+        shares = self.shares(source.labelled.drop_nulls("period"), "period")
+        if not shares["share"].count():
+            return Note(f"{title}. {TOO_FEW}")
+        caption = f"Share of {self.unit}{', with 95% intervals' if bands else ''}. {GAPS}"
+        return Chart(title, caption, charts.share_lines(shares, source.period.starts, colours, bands=bands), shares)
+
+    def by_group(self, source: Source, draw: Callable[[pl.DataFrame, str], charts.Figure]) -> list[Block]:
+        blocks: list[Block] = []
+        for name, column in source.groups.items():
+            shares = self.shares(source.labelled, column).rename({column: "group"})
+            shares = shares.sort("total", "group", descending=[True, False], maintain_order=True)
+            title = f"{self.name} by {name}"
+            drawable = shares["share"].count()
+            caption = f"Share of {self.unit} in each group. {GAPS}"
+            blocks.append(
+                Chart(title, caption, draw(shares, "group"), shares) if drawable else Note(f"{title}. {TOO_FEW}")
+            )
+        return blocks
+
+
+def with_interval(row: Mapping[str, Any]) -> str:
+    return f"{row['share']:.0%} (95% interval {row['low']:.0%} to {row['high']:.0%})"
+
+
+def largest(shares: pl.DataFrame, count: int) -> list[dict[str, Any]]:
+    shown = shares.filter(pl.col("share") > 0).sort("share", descending=True, maintain_order=True)
+    return shown.head(count).to_dicts()
+
+
+def clearly_apart(shares: pl.DataFrame) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    """The rows with the highest and lowest share, if they differ by more than picking the extremes would explain."""
+    rows = shares.drop_nulls("share").sort("share").to_dicts()
+    if len(rows) < 2:
+        return None
+    low, high, pairs = rows[0], rows[-1], len(rows) * (len(rows) - 1) / 2
+    error = ((high["share"] - high["low"]) ** 2 + (low["high"] - low["share"]) ** 2) ** 0.5 / 1.96
+    return (high, low) if high["share"] - low["share"] > NormalDist().inv_cdf(1 - 0.005 / pairs) * error else None

@@ -1,0 +1,161 @@
+"""Plotly figures, as plain data, for frames of shares and counts."""
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+Figure = dict[str, Any]
+
+INK, MUTED, GRID, ACCENT = "#1d2a33", "#5b6b76", "#e6eaed", "#1f6f8b"
+# Blue and orange stay apart under colour blindness and in greyscale.
+POLARITY_COLOURS = {"negative": "#c8552f", "neutral": "#c3cbd1", "positive": ACCENT}
+PALETTE = ["#1f6f8b", "#c8552f", "#d9a228", "#5a9367", "#7b5ea7", "#c45a8c", "#4fa9c4", "#8a6d4b", "#6c7a85", "#9aa83a"]
+_FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
+_PERCENT_AXIS = {"tickformat": ".0%", "rangemode": "tozero"}
+
+
+def plain(text: object) -> str:
+    """Plotly reads tags in any label and `%{...}` in templates, and users' text must stay text."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{")
+
+
+def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+    """The look that every chart shares."""
+    axis = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
+    axes = {name: axis | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    shared = {
+        "height": height,
+        "font": {"family": _FONT, "size": 13, "color": INK},
+        "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
+        "paper_bgcolor": "#fff",
+        "plot_bgcolor": "#fff",
+        "colorway": PALETTE,
+        "showlegend": sum(trace.get("showlegend", True) for trace in traces) > 1,
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"bgcolor": "#fff", "bordercolor": MUTED, "font": {"family": _FONT, "color": INK}},
+    }
+    return {"data": traces, "layout": shared | axes | layout}
+
+
+def category_axis(names: list[Any]) -> dict[str, Any]:
+    shown = [plain(name) for name in names]
+    order = {"categoryorder": "array", "categoryarray": shown}
+    return {"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": "  "} | order
+
+
+def _hover(rows: pl.DataFrame) -> dict[str, Any]:
+    texts = [
+        "" if share is None else f"{plain(label)}: {share:.1%} ({low:.1%} to {high:.1%})<br>{count:,} of {total:,}"
+        for label, count, total, share, low, high in rows["label", "count", "total", "share", "low", "high"].rows()
+    ]
+    return {"hovertext": texts, "hoverinfo": "text"}
+
+
+def stacked_shares(shares: pl.DataFrame, by: str, colours: Mapping[str, str]) -> Figure:
+    """A bar per group, divided among the labels."""
+    groups = shares[by].unique(maintain_order=True).to_list()
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": plain(label.capitalize()),
+            "y": [plain(group) for group in rows[by]],
+            "x": rows["share"].to_list(),
+            "marker": {"color": colour, "line": {"color": "#fff", "width": 1}},
+            "text": [f"{share:.0%}" if share and share >= 0.06 else "" for share in rows["share"]],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+        }
+        | _hover(rows)
+        for label, colour in colours.items()
+        for rows in [shares.filter(label=label)]
+    ]
+    xaxis = _PERCENT_AXIS | {"range": [0, 1]}
+    return figure(traces, 80 + 42 * len(groups), barmode="stack", bargap=0.3, xaxis=xaxis, yaxis=category_axis(groups))
+
+
+def ranked_shares(shares: pl.DataFrame, colour: str = ACCENT) -> Figure:
+    """A bar per label, largest first, with its interval."""
+    rows = shares.drop_nulls("share").sort("share", descending=True, maintain_order=True)
+    names = [label[:1].upper() + label[1:] for label in rows["label"]]
+    whiskers = {
+        "array": (rows["high"] - rows["share"]).to_list(),
+        "arrayminus": (rows["share"] - rows["low"]).to_list(),
+    }
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": [plain(name) for name in names],
+        "x": rows["share"].to_list(),
+        "marker": {"color": colour},
+        "error_x": {"symmetric": False, "color": INK, "thickness": 1.2, "width": 3} | whiskers,
+    }
+    return figure(
+        [bars | _hover(rows)], 50 + 34 * len(rows), bargap=0.35, xaxis=_PERCENT_AXIS, yaxis=category_axis(names)
+    )
+
+
+def share_lines(shares: pl.DataFrame, periods: pl.Series, colours: Mapping[str, str], *, bands: bool) -> Figure:
+    """A line per label over `period`, broken wherever there is no figure."""
+    traces = []
+    for label, colour in colours.items():
+        rows = periods.to_frame().join(shares.filter(label=label), on="period", how="left", maintain_order="left")
+        runs = rows.with_columns(run=pl.col("share").is_null().cum_sum()).drop_nulls("share").partition_by("run")
+        for run in runs if bands else []:
+            outline = {
+                "x": [str(day) for day in (*run["period"], *run["period"].reverse())],
+                "y": [*run["high"], *run["low"].reverse()],
+            }
+            fill = {"fill": "toself", "fillcolor": colour, "opacity": 0.14, "mode": "none", "hoverinfo": "skip"}
+            traces.append({"type": "scatter", "showlegend": False, "legendgroup": plain(label)} | outline | fill)
+        line = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": plain(label[:1].upper() + label[1:]),
+            "legendgroup": plain(label),
+            "x": [str(day) for day in rows["period"]],
+            "y": rows["share"].to_list(),
+            "line": {"color": colour, "width": 2},
+            "marker": {"size": 5},
+        }
+        traces.append(line | _hover(rows))
+    return figure(traces, 340, xaxis={"type": "date", "showgrid": False}, yaxis=_PERCENT_AXIS)
+
+
+def share_grid(shares: pl.DataFrame, by: str) -> Figure:
+    """A row per label and a column per group, shaded by share."""
+    groups, labels = (shares[name].unique(maintain_order=True).to_list() for name in (by, "label"))
+    names = [label[:1].upper() + label[1:] for label in labels]
+    rows = [shares.filter(label=label) for label in labels]
+    cells = {
+        "type": "heatmap",
+        "x": [plain(group) for group in groups],
+        "y": [plain(name) for name in names],
+        "z": [row["share"].to_list() for row in rows],
+        "text": [["" if share is None else f"{share:.0%}" for share in row["share"]] for row in rows],
+        "texttemplate": "%{text}",
+        "hovertext": [_hover(row)["hovertext"] for row in rows],
+        "hoverinfo": "text",
+        "colorscale": [[0, "#f3f8fa"], [1, ACCENT]],
+        "zmin": 0,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    xaxis = {"type": "category", "side": "top", "showgrid": False}
+    return figure([cells], 70 + 36 * len(labels), xaxis=xaxis, yaxis=category_axis(names))
+
+
+def counts_over_time(counts: pl.DataFrame, bars: str, line: str | None = None) -> Figure:
+    def trace(column: str) -> dict[str, Any]:
+        days = [str(day) for day in counts["period"]]
+        hover = "%{x}<br>%{y:,} " + plain(column) + "<extra></extra>"
+        return {"name": plain(column.capitalize()), "x": days, "y": counts[column].to_list(), "hovertemplate": hover}
+
+    traces = [trace(bars) | {"type": "bar", "marker": {"color": "#8fbccb"}}]
+    if line:
+        traces.append(trace(line) | {"type": "scatter", "mode": "lines+markers", "line": {"color": INK, "width": 1.5}})
+    return figure(traces, 300, bargap=0.15, xaxis={"type": "date", "showgrid": False}, yaxis={"rangemode": "tozero"})

@@ -1,0 +1,43 @@
+"""The rule that no figure in the report comes from under five authors."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from peerpulse.stats.shares import clustered_shares
+from peerpulse.text.richness import MIN_AUTHORS
+
+TOO_FEW = f"Not shown: it would come from under {MIN_AUTHORS} authors."
+GAPS = f"Figures from under {MIN_AUTHORS} authors are left out."
+
+
+def voices(chosen: pl.Expr | None = None) -> pl.Expr:
+    """Distinct authors, or posts where no author is known. The two are not added: unsigned posts may be theirs."""
+    author = pl.col("author") if chosen is None else pl.col("author").filter(chosen)
+    return pl.max_horizontal(author.drop_nulls().n_unique(), author.null_count())
+
+
+def safe_shares(
+    posts: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, by: Sequence[str] = (), *, parts: bool = True
+) -> pl.DataFrame:
+    """`clustered_shares` of a frame with `author` and `cluster`, with null in place of figures from too few authors.
+
+    With `parts` the labels add up to the total, so a lone hidden figure could be had by subtraction: the next
+    smallest is hidden too. Without, a label is also hidden when too few authors lack it.
+    """
+    shares = clustered_shares(posts, counts, total, by=by, cluster="cluster")
+    grouped = posts.group_by(*by, pl.lit(0).alias("everything"))
+    heard = pl.concat(
+        grouped.agg(label=pl.lit(label), inside=voices(count > 0), outside=voices(total > count), all=voices(total > 0))
+        for label, count in counts.items()
+    )
+    cells = shares.join(heard, on=[*by, "label"], nulls_equal=True, maintain_order="left")
+    few = pl.col("inside").is_between(1, MIN_AUTHORS - 1)
+    if parts:
+        cells = cells.with_columns(few=few)
+        rank = pl.when(~pl.col("few") & (pl.col("count") > 0)).then("count").rank("ordinal").over("everything", *by)
+        few = pl.col("few") | ((pl.col("few").sum().over("everything", *by) == 1) & (rank == 1).fill_null(False))
+    else:
+        few |= pl.col("outside").is_between(1, MIN_AUTHORS - 1)
+    shown = pl.when(~few).then(pl.col("count", "share", "low", "high"))
+    return cells.with_columns(shown).filter(pl.col("all") >= MIN_AUTHORS).select(shares.columns)

@@ -1,0 +1,120 @@
+"""What the sections of a report read: the cohort's posts without their texts, and the labels counted per post."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from peerpulse.models.identity import EMOTIONS, FACTUALITIES, POLARITIES, THEMES
+from peerpulse.report.privacy import TOO_FEW, voices
+from peerpulse.study.cohort import Selection
+from peerpulse.study.folder import StudyFolder
+from peerpulse.study.groups import grouping_columns
+from peerpulse.text.richness import MIN_AUTHORS
+
+_MOST_GROUPS = 15
+# The longest span, in days, that each period serves.
+_PERIODS = {"day": (21, "1d"), "week": (100, "1w"), "month": (3700, "1mo"), "year": (float("inf"), "1y")}
+
+
+@dataclass(frozen=True)
+class Period:
+    name: str
+    length: str
+    starts: pl.Series  # every period of the span, with posts or without
+
+
+class Source:
+    def __init__(self, folder: StudyFolder, selection: Selection, by: Sequence[str] = ()) -> None:
+        self.folder, self.selection = folder, selection
+        self._by = list(by)
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        """Each grouping column of the study, and its name in `posts`."""
+        return {name: f"by {name}" for name in self._by or grouping_columns(self.selection.posts())}
+
+    @cached_property
+    def period(self) -> Period | None:
+        day = pl.col("time").dt.date()
+        first, last = self.selection.posts().select(day.min(), day.max().alias("last")).collect().row(0)
+        if first is None:
+            return None
+        name, length = next((name, length) for name, (days, length) in _PERIODS.items() if (last - first).days <= days)
+        start = pl.Series([first]).dt.truncate(length).item()
+        return Period(name, length, pl.date_range(start, last, length, eager=True).alias("period"))
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """`post` and `author` as hashes, `cluster` (the author, or else the post), `thread`, `period` and groups."""
+        author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
+        posts = self.selection.posts().select(
+            *(pl.col(name).cast(pl.String).alias(alias) for name, alias in self.groups.items()),
+            post=pl.col("id").hash(),
+            author=author,
+            cluster=pl.coalesce(author, pl.col("id").hash(1)),
+            thread=pl.when(pl.col("thread_id").is_not_null()).then(pl.col("thread_id").hash()),
+            period=pl.col("time").dt.date().dt.truncate(self.period.length if self.period else "1d"),
+        )
+        frame = posts.collect(engine="streaming")
+        return frame.with_columns(_largest_groups(frame, alias) for alias in self.groups.values())
+
+    @cached_property
+    def analysed(self) -> pl.DataFrame:
+        """`posts` that the built-in models have read: `english`, `sentences`, a flag per theme, and sentence counts
+        named for an emotion or as `POLARITY FACTUALITY`."""
+        if not self.folder.has("analysis"):
+            return self.posts.clear().with_columns(english=True, sentences=0)
+        post = pl.col("post_id").hash().alias("post")
+        flags = {
+            f"{polarity} {factuality}": (pl.col("polarity") == polarity) & (pl.col("factuality") == factuality)
+            for polarity in POLARITIES
+            for factuality in FACTUALITIES
+        } | {emotion: pl.col("emotion") == emotion for emotion in EMOTIONS}
+        # A post's sentences are all in one part, so parts can be counted one at a time.
+        counts = pl.concat(
+            self.folder.scan_parts([part]).group_by(post).agg(**{k: v.sum() for k, v in flags.items()}).collect()
+            for part in self.folder.catalogue.parts("sentences")
+        )
+        themes = {theme: pl.col("themes").list.contains(theme) for theme in THEMES}
+        summary = self.folder.scan("analysis").select(post, "english", "sentences", **themes).collect()
+        return self.posts.join(summary, on="post").join(counts, on="post", how="left")
+
+    @cached_property
+    def labelled(self) -> pl.DataFrame:
+        return self.analysed.filter(pl.col("sentences") > 0)
+
+    def why_no_labels(self) -> str | None:
+        """Why a section on the built-in labels cannot be drawn, if it cannot."""
+        if self.posts.is_empty():
+            return "No post passes the filters."
+        if self.analysed.is_empty():
+            return "These posts have not been analysed. Run “peerpulse analyze”, then “peerpulse report”."
+        if self.labelled.is_empty():
+            return "None of these posts is in English, and the built-in models read only English."
+        return TOO_FEW if self.labelled.select(voices()).item() < MIN_AUTHORS else None
+
+    def why_no_trend(self) -> str | None:
+        if self.period is None:
+            return "No change over time is shown, because the posts have no dates."
+        return (
+            "No change over time is shown, because the posts are all from one day."
+            if len(self.period.starts) < 2
+            else None
+        )
+
+
+def _largest_groups(posts: pl.DataFrame, column: str) -> pl.Expr:
+    sizes = posts.drop_nulls(column).group_by(column).agg(pl.len(), voices=voices())
+    named = sizes.filter(pl.col("voices") >= MIN_AUTHORS).sort("len", column, descending=[True, False])
+    value = pl.col(column)
+    shown = value.is_in(named[column].head(_MOST_GROUPS).implode())
+    return (
+        pl.when(value.is_null())
+        .then(pl.lit("(blank)"))
+        .when(shown)
+        .then(value)
+        .otherwise(pl.lit("(other)"))
+        .alias(column)
+    )

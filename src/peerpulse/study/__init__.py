@@ -1,0 +1,1 @@
+"""The study folder on disk: parts, catalogue, pseudonyms and cohorts."""

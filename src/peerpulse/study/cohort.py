@@ -1,0 +1,158 @@
+"""The one set of filters that narrows a command to some of a study's posts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from peerpulse.errors import PeerpulseError
+from peerpulse.study.folder import StudyFolder
+from peerpulse.study.key import PSEUDONYM, Key, keeps_identities
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A post must pass every filter that is given. Within `keywords`, or one column's values, any one will do.
+
+    >>> cohort = Cohort(since="2024", until="2024-06", keywords=["metformin", "inject*"], where={"forum": "type2"})
+    """
+
+    since: str | date | None = None
+    until: str | date | None = None
+    keywords: Sequence[str] = ()
+    where: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    exclude_authors: Sequence[str] = ()
+    exclude_bots: bool = False
+    exclude_moderators: bool = False
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    description: str  # fit for the report: it names nobody
+    passes: pl.Expr
+
+
+class Selection:
+    """A cohort, checked against one study. `settings` holds no identity, and makes the same selection again."""
+
+    def __init__(self, folder: StudyFolder, cohort: Cohort | None = None) -> None:
+        cohort = cohort or Cohort()
+        self._folder = folder
+        self.filters: list[Filter] = []
+        self.settings: dict[str, Any] = {}
+        self._dates(cohort)
+        if keywords := _listed(cohort.keywords):
+            self._add("keywords", keywords, f"mention {' or '.join(map(_quoted, keywords))}", _mentions(keywords))
+        for name, values in cohort.where.items():
+            self._where(name, _listed(values))
+        if names := _listed(cohort.exclude_authors):
+            authors = self._stored("author", names)
+            passes = ~pl.col("author").str.to_lowercase().is_in([name.lower() for name in authors]).fill_null(False)
+            self._add("exclude_authors", authors, f"are not by {len(authors)} excluded author(s)", passes)
+        for role in ("bot", "moderator"):
+            if getattr(cohort, f"exclude_{role}s"):
+                self._add(f"exclude_{role}s", True, f"are not by a {role}", pl.col("author_role") != role)
+
+    def narrow(self, posts: pl.LazyFrame) -> pl.LazyFrame:
+        """Filter posts. A part that lacks a column has no post with a value in it."""
+        if not self.filters:
+            return posts
+        absent = [name for name in self.settings.get("where", {}) if name not in posts.collect_schema()]
+        widened = posts.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+        return widened.filter(*(each.passes for each in self.filters))
+
+    def posts(self) -> pl.LazyFrame:
+        return self.narrow(self._folder.scan("posts"))
+
+    def table(self, name: str) -> pl.LazyFrame:
+        """Any table, with only the cohort's rows if it has a `post_id`."""
+        if name == "posts":
+            return self.posts()
+        rows = self._folder.scan(name)
+        if not self.filters or "post_id" not in rows.collect_schema():
+            return rows
+        return rows.join(self.posts().select(post_id="id"), on="post_id", how="semi", maintain_order="left")
+
+    def _add(self, name: str, setting: Any, description: str, passes: pl.Expr) -> None:
+        self.settings[name] = setting
+        self.filters.append(Filter(name.replace("_", " "), description, passes.fill_null(False)))
+
+    def _dates(self, cohort: Cohort) -> None:
+        start = _period("--since", cohort.since)[0] if cohort.since else None
+        end = _period("--until", cohort.until)[1] if cohort.until else None
+        if start and end and start >= end:
+            raise PeerpulseError(f"--since {cohort.since} is later than --until {cohort.until}.")
+        if start:
+            self._add("since", str(start.date()), f"date from {start.date()} or later", pl.col("time") >= start)
+        if end:
+            last = str(end.date() - timedelta(days=1))
+            self._add("until", last, f"date from {last} or earlier", pl.col("time") < end)
+
+    def _where(self, name: str, values: list[str]) -> None:
+        columns = [
+            c for c, kind in self._folder.scan("posts").collect_schema().items() if kind in (pl.String, pl.Boolean)
+        ]
+        column = name if name in columns else next((c for c in columns if c.casefold() == name.casefold()), None)
+        if column is None:
+            raise PeerpulseError(f"--where: the posts have no column {name!r}. Choose from: {', '.join(columns)}.")
+        values = self._stored(column, values)
+        personal = column in ("id", "thread_id", "parent_id", "author", "text") or re.search(
+            PSEUDONYM, " ".join(values)
+        )
+        shown = f"one of {len(values)} chosen value(s)" if personal else " or ".join(map(_quoted, values))
+        passes = _folded(column).is_in([value.lower() for value in values])
+        self._add("where", self.settings.get("where", {}) | {column: values}, f"have {shown} as their {column}", passes)
+
+    def _stored(self, column: str, values: list[str]) -> list[str]:
+        """The values as the study holds them: an account's name becomes its pseudonym. A typo is an error."""
+        held = self._folder.scan("posts").select(_folded(column).drop_nulls().unique()).collect().to_series()
+        hidden = not keeps_identities(self._folder) and held.str.contains(f"^{PSEUDONYM}$").any()
+        stored = []
+        for value in values:
+            known = value.lower() in held or not hidden
+            stored.append(value if known else Key(self._folder).account(value))
+            if stored[-1].lower() not in held:
+                some = (
+                    ""
+                    if hidden or column == "author"
+                    else f" It has: {', '.join(held.sort().head(12).str.slice(0, 40))}."
+                )
+                raise PeerpulseError(f"No post has {value!r} as its {column}.{some}")
+        return stored
+
+
+def _folded(column: str) -> pl.Expr:
+    return pl.selectors.by_name(column).as_expr().cast(pl.String).str.to_lowercase()
+
+
+def _listed(values: str | Sequence[str]) -> list[str]:
+    return sorted({str(value).strip() for value in ([values] if isinstance(values, str | int) else values)})
+
+
+def _quoted(text: str) -> str:
+    return f"“{text}”"
+
+
+def _mentions(keywords: list[str]) -> pl.Expr:
+    """Whole words or phrases in any letter case; `*` stands for any further letters."""
+    if not all(keyword.strip("* ") for keyword in keywords):
+        raise PeerpulseError("--keyword is empty. Give a word or phrase, such as metformin or 'inject*'.")
+    escaped = [pl.escape_regex(" ".join(word.split())).replace(r"\*", r"\w*").replace(" ", r"\s+") for word in keywords]
+    either = re.sub("['’]", "['’]", "|".join(escaped))
+    return pl.col("text").str.contains(rf"(?i)(?:^|\W)(?:{either})(?:\W|$)")
+
+
+def _period(option: str, value: str | date) -> tuple[datetime, datetime]:
+    """The start of a year, month or day in UTC, and the start of the next."""
+    text = value.strftime("%Y-%m-%d") if isinstance(value, date) else str(value).strip()
+    for layout, length in (("%Y-%m-%d", "1d"), ("%Y-%m", "1mo"), ("%Y", "1y")):
+        try:
+            start = datetime.strptime(text, layout).replace(tzinfo=UTC)
+        except ValueError:
+            continue
+        return start, pl.Series([start]).dt.offset_by(length).item().astimezone(UTC)
+    raise PeerpulseError(f"{option} {text!r} is not a date. Write 2024, 2024-03 or 2024-03-31.")

@@ -1,0 +1,91 @@
+"""The private key of a study: the secret behind its pseudonyms, and the way back from them.
+
+It lives outside the study folder, so that the folder can be shared.
+"""
+
+import hashlib
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from peerpulse.errors import PeerpulseError
+from peerpulse.files import replacing
+from peerpulse.study.folder import StudyFolder
+
+PSEUDONYM = r"(?:user|email|phone|profile|post)_[0-9a-f]{12,20}"
+
+_SCHEMA = """
+CREATE TABLE secret (value BLOB NOT NULL);
+CREATE TABLE identities (pseudonym TEXT PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE rejected (source TEXT, row INTEGER, record TEXT, PRIMARY KEY (source, row));
+"""
+
+
+def key_path(folder: StudyFolder) -> Path:
+    keys = os.environ.get("PEERPULSE_KEYS") or user_data_path("peerpulse") / "keys"
+    return Path(keys, f"{folder.catalogue.setting('study')}.key")
+
+
+def keeps_identities(folder: StudyFolder) -> bool:
+    return bool((folder.catalogue.setting("import") or {}).get("keep_identities"))
+
+
+class Key:
+    def __init__(self, folder: StudyFolder, *, create: bool = False) -> None:
+        self.path = key_path(folder)
+        if not self.path.is_file():
+            if not create:
+                raise PeerpulseError(
+                    f"This needs the private key of {folder.path}, and {self.path} is not there. Copy it from the"
+                    " machine that made the study, or name its folder in the variable PEERPULSE_KEYS."
+                )
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with replacing(self.path) as draft:
+                draft.touch(mode=0o600)
+                with _transaction(draft) as database:
+                    database.executescript(_SCHEMA)
+                    database.execute("INSERT INTO secret VALUES (?)", [secrets.token_bytes(32)])
+        with _transaction(self.path) as database:
+            (self._secret,) = database.execute("SELECT value FROM secret").fetchone()
+        self._unsaved: dict[str, str] = {}
+
+    def pseudonym(self, kind: str, identity: str, spelling: str | None = None) -> str:
+        """The stable stand-in for an identity. `spelling` is what `identities` gives back, if that differs."""
+        size = 10 if kind == "post" else 6  # a study has many more posts than people, and two must never share an id
+        name = f"{kind}_{hashlib.blake2b(identity.encode(), key=self._secret, digest_size=size).hexdigest()}"
+        self._unsaved.setdefault(name, spelling or identity)
+        return name
+
+    def account(self, name: str) -> str:
+        """`Sam`, `@sam` and `u/SAM` are one account."""
+        bare = name.strip().lstrip("@/").removeprefix("u/")
+        return self.pseudonym("user", bare.casefold(), bare)
+
+    def save(self, rejected: Iterable[tuple[str, int, str]] = ()) -> None:
+        """Store the pseudonyms given out so far, and rejected rows, which may hold an identity in any place."""
+        with _transaction(self.path) as database:
+            database.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?)", sorted(self._unsaved.items()))
+            database.executemany("INSERT OR REPLACE INTO rejected VALUES (?, ?, ?)", rejected)
+        self._unsaved.clear()
+
+    def identities(self) -> dict[str, str]:
+        with _transaction(self.path) as database:
+            return dict(database.execute("SELECT pseudonym, identity FROM identities"))
+
+    def rejected(self) -> list[tuple[str, int, str]]:
+        with _transaction(self.path) as database:
+            return database.execute("SELECT source, row, record FROM rejected").fetchall()
+
+
+@contextmanager
+def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as database, database:
+            yield database
+    except sqlite3.DatabaseError as error:
+        raise PeerpulseError(f"Cannot use the key {path}: {error}.") from error
