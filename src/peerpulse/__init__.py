@@ -11,7 +11,7 @@ from peerpulse.errors import PeerpulseError, PeerpulseWarning
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from peerpulse.api import Study
+    from peerpulse.api.study import Study
     from peerpulse.models.base import use_models
     from peerpulse.models.builtin import analyze
     from peerpulse.sources.reader import read
@@ -21,10 +21,14 @@ if TYPE_CHECKING:
     from peerpulse.topics.tracking import track_topics
 
 _HOMES = {
+    "Classifier": "models.classifier",
+    "compare": "stats.comparison",
+    "detect_deaths": "deaths.detection",
+    "prevalence": "stats.prevalence",
     "Cohort": "study.cohort",
     "HDP": "topics.hdp",
     "Normaliser": "text.normalise",
-    "Study": "api",
+    "Study": "api.study",
     "analyze": "models.builtin",
     "read": "sources.reader",
     "track_topics": "topics.tracking",

@@ -9,7 +9,7 @@ from peerpulse.cli.options import filtered_study, shared, whole_study
 from peerpulse.cli.terminal import console, say, show_table
 
 if TYPE_CHECKING:
-    from peerpulse.api import Study
+    from peerpulse.api.study import Study
 
 app = typer.Typer()
 _PANEL = "The study"

@@ -9,7 +9,7 @@ from peerpulse.cli.options import By, Fast, Title, filtered_study, models, readi
 from peerpulse.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
-    from peerpulse.api import Study
+    from peerpulse.api.study import Study
 
 app = typer.Typer()
 _PANEL = "From posts to a report"

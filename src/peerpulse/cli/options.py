@@ -15,7 +15,7 @@ import typer
 from peerpulse.errors import PeerpulseError
 
 if TYPE_CHECKING:
-    from peerpulse.api import Study
+    from peerpulse.api.study import Study
 
 Command = Callable[..., None]
 _FILTERS, _READING = "Filters", "Reading files"
@@ -51,7 +51,7 @@ def _filter(*names: str, metavar: str | None = None, text: str) -> Any:
 
 
 def whole_study(folder: Folder) -> "Study":
-    from peerpulse.api import Study
+    from peerpulse.api.study import Study
     from peerpulse.cli.terminal import TerminalProgress
 
     return Study(folder, progress=TerminalProgress())

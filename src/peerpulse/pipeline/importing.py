@@ -164,7 +164,7 @@ def _summary(source: str, batches: list[dict[str, Any]]) -> Imported:
     last = max(batches, key=lambda batch: batch["batch"])
     return Imported(
         source,
-        *(last[name] for name in ("file", "format", "columns", "options")),
+        **{name: last[name] for name in ("file", "format", "columns", "options")},
         added=sum(batch["added"] for batch in batches),
         repeats=sum(batch["repeats"] for batch in batches),
         rejected=dict(sum((Counter(batch["rejected"]) for batch in batches), Counter())),

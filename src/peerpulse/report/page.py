@@ -13,12 +13,38 @@ from markupsafe import Markup
 from peerpulse import __version__
 from peerpulse.report.blocks import Section
 from peerpulse.report.privacy import voices
-from peerpulse.report.sections import activity, emotions, inclusion, polarity, themes, words
+from peerpulse.report.sections import (
+    activity,
+    agreement,
+    comparison,
+    deaths,
+    emotions,
+    inclusion,
+    links,
+    polarity,
+    prevalence,
+    themes,
+    topics,
+    words,
+)
 from peerpulse.report.source import Source
 from peerpulse.study.export import spreadsheet_safe
 from peerpulse.text.richness import MIN_AUTHORS
 
-SECTIONS = (inclusion, activity, polarity, emotions, themes, words)
+SECTIONS = (
+    inclusion,
+    activity,
+    polarity,
+    emotions,
+    themes,
+    topics,
+    links,
+    agreement,
+    prevalence,
+    deaths,
+    comparison,
+    words,
+)
 
 _CLOSING = (
     f"The analysis used peerpulse {__version__}. This report holds no post text, id or pseudonym, and no figure or"
@@ -28,7 +54,7 @@ _CLOSING = (
 
 
 def render(source: Source, title: str) -> str:
-    sections: list[Section] = [module.build(source) for module in SECTIONS]
+    sections: list[Section] = [section for module in SECTIONS if (section := module.build(source))]
     environment = Environment(
         loader=PackageLoader("peerpulse.report", "assets"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

@@ -42,7 +42,7 @@ def state(folder: StudyFolder) -> StepState:
 
 def _record(folder: StudyFolder, options: dict[str, Any]) -> dict[str, Any]:
     path = folder.path / "report.html"
-    written = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+    written = [hashlib.sha256(file.read_bytes()).hexdigest() for file in (path, folder.entries) if file.is_file()]
     units = [
         (unit.name, unit.fingerprint, [p.sha256 for p in unit.parts.values()]) for unit in folder.catalogue.units()
     ]

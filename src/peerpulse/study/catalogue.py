@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.study.database import transaction
 
 FORMAT_VERSION = 1
 
@@ -61,12 +61,11 @@ class Catalogue:
         self._path = path
 
     def create(self, settings: Mapping[str, Any]) -> None:
-        with self._transaction() as database:
-            database.executescript(_SCHEMA)
+        with transaction(self._path, _SCHEMA) as database:
             _put(database, settings)
 
     def check_version(self) -> None:
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
         if version != FORMAT_VERSION:
             raise PeerpulseError(
@@ -74,17 +73,17 @@ class Catalogue:
             )
 
     def setting(self, name: str) -> Any:
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             row = database.execute("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
         return json.loads(row[0]) if row else None
 
     def steps(self) -> list[str]:
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             return [step for (step,) in database.execute("SELECT step FROM units GROUP BY step ORDER BY min(number)")]
 
     def units(self, step: str | None = None) -> list[Finished]:
         """The finished units of one step, or of all, oldest first."""
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             rows = database.execute(
                 'SELECT number, name, fingerprint, details, "table", file, rows, bytes, sha256'
                 " FROM units LEFT JOIN parts ON unit = number WHERE ?1 IS NULL OR step = ?1 ORDER BY number",
@@ -99,7 +98,7 @@ class Catalogue:
         return list(units.values())
 
     def parts(self, table: str | None = None) -> list[Part]:
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             rows = database.execute(
                 'SELECT "table", file, rows, bytes, sha256 FROM parts WHERE ?1 IS NULL OR "table" = ?1 ORDER BY unit',
                 [table],
@@ -108,7 +107,7 @@ class Catalogue:
 
     def commit(self, step: str, *units: Finished, drop: Iterable[str] = (), settings: Any = None) -> None:
         """In one transaction: drop units of the step, add or replace others, and record the step's settings."""
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             gone = [(step, name) for name in (*drop, *(unit.name for unit in units))]
             database.executemany("DELETE FROM units WHERE step = ? AND name = ?", gone)
             for unit in units:
@@ -123,19 +122,9 @@ class Catalogue:
 
     def drop_holders(self, files: Iterable[str]) -> None:
         """Forget the units that these files belong to, so that their work is done again."""
-        with self._transaction() as database:
+        with transaction(self._path) as database:
             holder = "DELETE FROM units WHERE number IN (SELECT unit FROM parts WHERE file = ?)"
             database.executemany(holder, [(file,) for file in files])
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        # The default journal, not WAL: a study may sit on a network share or a read-only disk.
-        try:
-            with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
-                database.execute("PRAGMA foreign_keys = ON")
-                yield database
-        except sqlite3.DatabaseError as error:
-            raise PeerpulseError(f"Cannot use {self._path}: {error}.") from error
 
 
 def _put(database: sqlite3.Connection, settings: Mapping[str, Any]) -> None:

@@ -68,12 +68,9 @@ class Selection:
     def posts(self) -> pl.LazyFrame:
         return self.narrow(self._folder.scan("posts"))
 
-    def table(self, name: str) -> pl.LazyFrame:
-        """Any table, with only the cohort's rows if it has a `post_id`."""
-        if name == "posts":
-            return self.posts()
-        rows = self._folder.scan(name)
-        if not self.filters or "post_id" not in rows.collect_schema():
+    def restrict(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        """The cohort's rows of a table that is derived from the posts and has a `post_id`; any other table whole."""
+        if not self.filters or "post_id" not in (columns := rows.collect_schema()) or "is_repost" in columns:
             return rows
         return rows.join(self.posts().select(post_id="id"), on="post_id", how="semi", maintain_order="left")
 

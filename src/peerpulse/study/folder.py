@@ -20,6 +20,8 @@ _CATALOGUE = "catalogue.sqlite"
 class StudyFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        # What people enter cannot be recomputed. It has a file of its own, which needs no writer's lock.
+        self.entries = path / "entries.sqlite"
         self._lock = FileLock(path / ".lock", timeout=0)
 
     @property

@@ -6,15 +6,14 @@ It lives outside the study folder, so that the folder can be shared.
 import hashlib
 import os
 import secrets
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.files import replacing
+from peerpulse.study.database import transaction
 from peerpulse.study.folder import StudyFolder
 
 PSEUDONYM = r"(?:user|email|phone|profile|post)_[0-9a-f]{12,20}"
@@ -47,10 +46,9 @@ class Key:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with replacing(self.path) as draft:
                 draft.touch(mode=0o600)
-                with _transaction(draft) as database:
-                    database.executescript(_SCHEMA)
+                with transaction(draft, _SCHEMA) as database:
                     database.execute("INSERT INTO secret VALUES (?)", [secrets.token_bytes(32)])
-        with _transaction(self.path) as database:
+        with transaction(self.path) as database:
             (self._secret,) = database.execute("SELECT value FROM secret").fetchone()
         self._unsaved: dict[str, str] = {}
 
@@ -68,24 +66,15 @@ class Key:
 
     def save(self, rejected: Iterable[tuple[str, int, str]] = ()) -> None:
         """Store the pseudonyms given out so far, and rejected rows, which may hold an identity in any place."""
-        with _transaction(self.path) as database:
+        with transaction(self.path) as database:
             database.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?)", sorted(self._unsaved.items()))
             database.executemany("INSERT OR REPLACE INTO rejected VALUES (?, ?, ?)", rejected)
         self._unsaved.clear()
 
     def identities(self) -> dict[str, str]:
-        with _transaction(self.path) as database:
+        with transaction(self.path) as database:
             return dict(database.execute("SELECT pseudonym, identity FROM identities"))
 
     def rejected(self) -> list[tuple[str, int, str]]:
-        with _transaction(self.path) as database:
+        with transaction(self.path) as database:
             return database.execute("SELECT source, row, record FROM rejected").fetchall()
-
-
-@contextmanager
-def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as database, database:
-            yield database
-    except sqlite3.DatabaseError as error:
-        raise PeerpulseError(f"Cannot use the key {path}: {error}.") from error

@@ -1,1 +1,1 @@
-"""One module per section of the report; each has `build(source) -> Section`."""
+"""One module per section. Each has `build(source)`, which gives None for an analysis that nobody asked for."""

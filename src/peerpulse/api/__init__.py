@@ -1,0 +1,1 @@
+"""`Study`, put together from one module per family of commands. Its methods only call the pipeline."""

@@ -1,0 +1,5 @@
+from peerpulse.api.base import StudyBase
+
+
+class CodingMethods(StudyBase):
+    pass
