@@ -1,0 +1,1 @@
+"""Coding by people: codebooks, samples, sheets, and settling their labels."""
