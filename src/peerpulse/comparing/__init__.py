@@ -1,0 +1,1 @@
+"""How the language of one group of posts differs from that of another."""
