@@ -26,15 +26,15 @@ class Breakdown:
     def shares(self, posts: pl.DataFrame, *by: str) -> pl.DataFrame:
         return safe_shares(posts, self.counts, self.total, by, parts=self.parts)
 
-    def over_time(self, source: Source, colours: Mapping[str, str], *, bands: bool = False) -> Block:
+    def over_time(self, source: Source, draw: Callable[[pl.DataFrame, pl.Series], charts.Figure]) -> Block:
         if (why := source.why_no_trend()) or source.period is None:
             return Note(str(why))
         title = f"{self.name} by {source.period.name}"
         shares = self.shares(source.labelled.drop_nulls("period"), "period")
         if not shares["share"].count():
             return Note(f"{title}. {TOO_FEW}")
-        caption = f"Share of {self.unit}{', with 95% intervals' if bands else ''}. {GAPS}"
-        return Chart(title, caption, charts.share_lines(shares, source.period.starts, colours, bands=bands), shares)
+        caption = f"Share of {self.unit}, with 95% intervals. {GAPS}"
+        return Chart(title, caption, draw(shares, source.period.starts), shares)
 
     def by_group(self, source: Source, draw: Callable[[pl.DataFrame, str], charts.Figure]) -> list[Block]:
         blocks: list[Block] = []

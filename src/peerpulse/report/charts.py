@@ -1,18 +1,20 @@
 """Plotly figures, as plain data, for frames of shares and counts."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 Figure = dict[str, Any]
 
-INK, MUTED, GRID, ACCENT = "#1d2a33", "#5b6b76", "#e6eaed", "#1f6f8b"
+INK, MUTED, GRID, ACCENT, TINT = "#1d2a33", "#5b6b76", "#e6eaed", "#1f6f8b", "#7db4c6"
 # Blue and orange stay apart under colour blindness and in greyscale.
 POLARITY_COLOURS = {"negative": "#c8552f", "neutral": "#c3cbd1", "positive": ACCENT}
 PALETTE = ["#1f6f8b", "#c8552f", "#d9a228", "#5a9367", "#7b5ea7", "#c45a8c", "#4fa9c4", "#8a6d4b", "#6c7a85", "#9aa83a"]
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
+_AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True, "ticks": ""}
+_DATE_AXIS = {"type": "date", "showgrid": False}
 _PERCENT_AXIS = {"tickformat": ".0%", "rangemode": "tozero"}
 
 
@@ -21,10 +23,13 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
 
 
+def _capital(label: str) -> str:
+    return plain(label[:1].upper() + label[1:])
+
+
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
     """The look that every chart shares."""
-    axis = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
-    axes = {name: axis | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
     shared = {
         "height": height,
         "font": {"family": _FONT, "size": 13, "color": INK},
@@ -60,7 +65,7 @@ def stacked_shares(shares: pl.DataFrame, by: str, colours: Mapping[str, str]) ->
         {
             "type": "bar",
             "orientation": "h",
-            "name": plain(label.capitalize()),
+            "name": _capital(label),
             "y": [plain(group) for group in rows[by]],
             "x": rows["share"].to_list(),
             "marker": {"color": colour, "line": {"color": "#fff", "width": 1}},
@@ -77,7 +82,7 @@ def stacked_shares(shares: pl.DataFrame, by: str, colours: Mapping[str, str]) ->
     return figure(traces, 80 + 42 * len(groups), barmode="stack", bargap=0.3, xaxis=xaxis, yaxis=category_axis(groups))
 
 
-def ranked_shares(shares: pl.DataFrame, colour: str = ACCENT) -> Figure:
+def ranked_shares(shares: pl.DataFrame, colour: str = TINT) -> Figure:
     """A bar per label, largest first, with its interval."""
     rows = shares.drop_nulls("share").sort("share", descending=True, maintain_order=True)
     names = [label[:1].upper() + label[1:] for label in rows["label"]]
@@ -98,31 +103,50 @@ def ranked_shares(shares: pl.DataFrame, colour: str = ACCENT) -> Figure:
     )
 
 
-def share_lines(shares: pl.DataFrame, periods: pl.Series, colours: Mapping[str, str], *, bands: bool) -> Figure:
-    """A line per label over `period`, broken wherever there is no figure."""
-    traces = []
-    for label, colour in colours.items():
-        rows = periods.to_frame().join(shares.filter(label=label), on="period", how="left", maintain_order="left")
-        runs = rows.with_columns(run=pl.col("share").is_null().cum_sum()).drop_nulls("share").partition_by("run")
-        for run in runs if bands else []:
-            outline = {
-                "x": [str(day) for day in (*run["period"], *run["period"].reverse())],
-                "y": [*run["high"], *run["low"].reverse()],
-            }
-            fill = {"fill": "toself", "fillcolor": colour, "opacity": 0.14, "mode": "none", "hoverinfo": "skip"}
-            traces.append({"type": "scatter", "showlegend": False, "legendgroup": plain(label)} | outline | fill)
-        line = {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": plain(label[:1].upper() + label[1:]),
-            "legendgroup": plain(label),
-            "x": [str(day) for day in rows["period"]],
-            "y": rows["share"].to_list(),
-            "line": {"color": colour, "width": 2},
-            "marker": {"size": 5},
+def _line(shares: pl.DataFrame, periods: pl.Series, label: str, colour: str) -> list[dict[str, Any]]:
+    """One label's share over `period` inside its interval, broken wherever there is no figure."""
+    rows = periods.to_frame().join(shares.filter(label=label), on="period", how="left", maintain_order="left")
+    runs = rows.with_columns(run=pl.col("share").is_null().cum_sum()).drop_nulls("share").partition_by("run")
+    common = {"type": "scatter", "legendgroup": plain(label)}
+    fill = {"fill": "toself", "fillcolor": colour, "opacity": 0.14, "mode": "none", "hoverinfo": "skip"}
+    bands = [
+        {
+            "x": [str(day) for day in (*run["period"], *run["period"].reverse())],
+            "y": [*run["high"], *run["low"].reverse()],
+            "showlegend": False,
         }
-        traces.append(line | _hover(rows))
-    return figure(traces, 340, xaxis={"type": "date", "showgrid": False}, yaxis=_PERCENT_AXIS)
+        | fill
+        for run in runs
+    ]
+    line = {
+        "mode": "lines+markers",
+        "name": _capital(label),
+        "x": [str(day) for day in rows["period"]],
+        "y": rows["share"].to_list(),
+        "line": {"color": colour, "width": 2},
+        "marker": {"size": 5},
+    }
+    return [common | trace for trace in (*bands, line | _hover(rows))]
+
+
+def share_lines(shares: pl.DataFrame, periods: pl.Series, colours: Mapping[str, str]) -> Figure:
+    """A few labels over time, on one pair of axes."""
+    traces = [trace for label, colour in colours.items() for trace in _line(shares, periods, label, colour)]
+    return figure(traces, 340, xaxis=_DATE_AXIS, yaxis=_PERCENT_AXIS)
+
+
+def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]) -> Figure:
+    """Many labels over time, each in a strip of its own, all on one scale."""
+    traces, layout, titles = [], {}, []
+    for row, label in enumerate(labels):
+        number, top = str(row + 1) if row else "", 1 - row / len(labels)
+        traces += [trace | {"yaxis": f"y{number}"} for trace in _line(shares, periods, label, ACCENT)]
+        strip = {"domain": [max(0, top - 1 / len(labels)), top - 0.3 / len(labels)], "nticks": 3}
+        layout[f"yaxis{number}"] = _AXIS | _PERCENT_AXIS | strip | {"range": [0, shares["high"].max()]}
+        place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "top"}
+        titles.append(place | {"text": f"<b>{_capital(label)}</b>", "showarrow": False})
+    xaxis = _DATE_AXIS | {"anchor": "free", "position": 0}
+    return figure(traces, 40 + 88 * len(labels), xaxis=xaxis, annotations=titles, showlegend=False, **layout)
 
 
 def share_grid(shares: pl.DataFrame, by: str) -> Figure:
@@ -139,7 +163,8 @@ def share_grid(shares: pl.DataFrame, by: str) -> Figure:
         "texttemplate": "%{text}",
         "hovertext": [_hover(row)["hovertext"] for row in rows],
         "hoverinfo": "text",
-        "colorscale": [[0, "#f3f8fa"], [1, ACCENT]],
+        "colorscale": [[0, "#f3f8fa"], [1, "#5fa3ba"]],
+        "textfont": {"color": INK},
         "zmin": 0,
         "showscale": False,
         "xgap": 2,
@@ -155,7 +180,7 @@ def counts_over_time(counts: pl.DataFrame, bars: str, line: str | None = None) -
         hover = "%{x}<br>%{y:,} " + plain(column) + "<extra></extra>"
         return {"name": plain(column.capitalize()), "x": days, "y": counts[column].to_list(), "hovertemplate": hover}
 
-    traces = [trace(bars) | {"type": "bar", "marker": {"color": "#8fbccb"}}]
+    traces = [trace(bars) | {"type": "bar", "marker": {"color": TINT}}]
     if line:
         traces.append(trace(line) | {"type": "scatter", "mode": "lines+markers", "line": {"color": INK, "width": 1.5}})
-    return figure(traces, 300, bargap=0.15, xaxis={"type": "date", "showgrid": False}, yaxis={"rangemode": "tozero"})
+    return figure(traces, 300, bargap=0.15, xaxis=_DATE_AXIS, yaxis={"rangemode": "tozero"})

@@ -69,7 +69,7 @@ def render(source: Source, title: str) -> str:
         tiles=_tiles(source),
         cohort=[each.description for each in source.selection.filters],
         synthetic="synthetic" in source.folder.scan("posts").collect_schema(),
-        findings=[(section, finding) for section in ordered for finding in section.findings],
+        findings=[section for section in ordered if section.findings],
         sections=sections,
         methods=[*(paragraph for section in sections for paragraph in section.methods), _CLOSING],
         library=Markup(library.read_text(encoding="utf-8")),

@@ -1,5 +1,7 @@
 """The emotions that writers express."""
 
+from functools import partial
+
 import polars as pl
 
 from peerpulse.models.identity import EMOTIONS
@@ -28,7 +30,7 @@ def build(source: Source) -> Section:
             charts.ranked_shares(shares),
             shares,
         ),
-        _EMOTIONS.over_time(source, {row["label"]: charts.PALETTE[i] for i, row in enumerate(commonest)}),
+        _EMOTIONS.over_time(source, partial(charts.share_panels, labels=[row["label"] for row in commonest])),
         *_EMOTIONS.by_group(source, charts.share_grid),
     ]
     named = ", ".join(f"{row['label']} ({row['share']:.1%})" for row in commonest[:3])

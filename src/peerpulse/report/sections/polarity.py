@@ -1,5 +1,7 @@
 """What people feel, and whether they tell it as fact, opinion or experience."""
 
+from functools import partial
+
 import polars as pl
 
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
@@ -48,8 +50,10 @@ def build(source: Source) -> Section:
             charts.ranked_shares(kinds),
             kinds,
         ),
-        _POLARITY.over_time(source, {name: colours[name] for name in ("negative", "positive")}, bands=True),
-        *_POLARITY.by_group(source, lambda shares, by: charts.stacked_shares(shares, by, colours)),
+        _POLARITY.over_time(
+            source, partial(charts.share_lines, colours={p: colours[p] for p in ("negative", "positive")})
+        ),
+        *_POLARITY.by_group(source, partial(charts.stacked_shares, colours=colours)),
     ]
     if not source.groups:
         blocks.append(Note("No groups are compared, as no column has a few named values. Choose one with --by."))

@@ -1,5 +1,7 @@
 """The seven built-in themes."""
 
+from functools import partial
+
 import polars as pl
 
 from peerpulse.models.identity import THEMES
@@ -22,7 +24,7 @@ def build(source: Source) -> Section:
         return Section.missing(TITLE, TOO_FEW)
     blocks = [
         Chart("Themes of posts", f"Share of posts, with 95% intervals. {GAPS}", charts.ranked_shares(shares), shares),
-        _THEMES.over_time(source, {row["label"]: charts.PALETTE[i] for i, row in enumerate(commonest)}),
+        _THEMES.over_time(source, partial(charts.share_panels, labels=[row["label"] for row in commonest])),
         *_THEMES.by_group(source, charts.share_grid),
     ]
     named = ", ".join(f"{row['label']} ({row['share']:.0%})" for row in commonest[:3])

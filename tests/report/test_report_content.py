@@ -1,0 +1,94 @@
+import html
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import peerpulse as pp
+from peerpulse.report.privacy import safe_shares
+from peerpulse.stats.shares import clustered_shares
+from peerpulse.study.key import PSEUDONYM
+
+
+def content(path):
+    """The report without its chart library."""
+    return html.unescape(path.read_text(encoding="utf-8").partition("</main>")[0])
+
+
+def test_the_report_holds_no_text_id_or_pseudonym(example_study):
+    report, posts = content(example_study.path / "report.html"), example_study.table("posts")
+    assert not re.search(PSEUDONYM, report)
+    assert not set(re.findall(r"\w+", report)) & set(posts["id"].filter(posts["id"].str.len_chars() > 3))
+    assert not [text for text in posts["text"] if text[:40] in report]
+
+
+def test_the_findings_agree_with_the_exported_sentences(example_study):
+    sentences, report = example_study.table("sentences"), content(example_study.path / "report.html")
+    negative = (sentences["polarity"] == "negative").mean()
+    polar = (sentences.filter(factuality="fact")["polarity"] != "neutral").mean()
+    assert re.search(rf"{negative:.0%} \([^)]*\) are negative", report)
+    assert f"Of the facts, {polar:.0%}" in report
+
+
+def test_the_methods_record_the_filters_and_name_nobody(study):
+    study.cohort = pp.Cohort(since="2023-06", keywords=["sensor"], exclude_authors=["member3"], exclude_bots=True)
+    report = content(study.report())
+    for phrase in ("2023-06-01 or later", "“sensor”", "1 excluded author", "not by a bot", "fast model"):
+        assert phrase in report.partition('id="methods"')[2]
+    assert not re.search(f"member3|{PSEUDONYM}", report)
+    assert f"<b>{len(study.table('posts'))}</b> posts in the cohort" in report
+
+
+def test_a_file_of_nothing_but_text_gets_a_report_that_says_what_is_missing(tmp_path, posts_file):
+    file = posts_file(text=[f"Day {n} and I still feel awful." for n in range(12)])
+    report = content(pp.Study(tmp_path / "study").run(file, fast=True))
+    assert "have no dates" in report
+    assert "Polarity by factuality" in report
+
+
+@pytest.mark.parametrize(
+    ("cohort", "why"), [({}, "under 5 authors"), ({"keywords": ["absent"]}, "No post passes the filters")]
+)
+def test_too_little_data_shows_no_figure_and_says_why(tmp_path, posts_file, cohort, why):
+    times = [f"2024-0{n % 9 + 1}-01" for n in range(40)]
+    file = posts_file(author=list("abcd") * 10, time=times, text=[f"Zanzibar day {n} was awful." for n in range(40)])
+    report = content(pp.Study(tmp_path / "study", pp.Cohort(**cohort)).run(file, fast=True))
+    assert why in report
+    assert 'class="chart"' not in report
+    assert "zanzibar" not in report.lower()
+
+
+def test_a_group_of_few_authors_is_not_named(tmp_path, posts_file):
+    authors = [f"a{n}" for n in range(20)] + ["loner"] * 20
+    file = posts_file(author=authors, ward=["East", "West"] * 10 + ["Atoll"] * 20, text=["I feel awful today."] * 40)
+    report = content(pp.Study(tmp_path / "study").run(file, fast=True))
+    assert "East" in report
+    assert "Atoll" not in report
+
+
+@pytest.mark.parametrize("column", ["author", "text", "thread_id", "absent"])
+def test_grouping_by_something_that_identifies_is_refused(study, column):
+    with pytest.raises(pp.PeerpulseError, match=r"Choose from: .*forum"):
+        study.report(by=[column])
+
+
+@given(st.lists(st.tuples(st.integers(0, 14), st.sampled_from("xyz"), st.sampled_from("gh")), min_size=1, max_size=90))
+def test_no_small_cell_is_shown_or_left_to_subtraction(rows):
+    posts = pl.DataFrame(rows, ["author", "label", "group"], orient="row").with_columns(cluster="author", one=1)
+    counts = {label: (pl.col("label") == label).cast(pl.Int64) for label in "xyz"}
+    for (group,), cells in safe_shares(posts, counts, pl.col("one"), ["group"]).group_by("group"):
+        authors = [posts.filter(group=group, label=label)["author"].n_unique() for label in cells["label"]]
+        assert all(count is None or not 0 < n < 5 for count, n in zip(cells["count"], authors, strict=True))
+        assert cells["count"].null_count() != 1
+
+
+def test_intervals_cover_the_truth_when_authors_differ_and_some_write_far_more():
+    rng, studies, authors = np.random.default_rng(0), 400, 80
+    total = rng.geometric(0.05, studies * authors)
+    rows = pl.DataFrame({"study": np.arange(len(total)) // authors, "total": total}).with_row_index("author")
+    rows = rows.with_columns(yes=rng.binomial(total, rng.beta(1.5, 3.5, len(total))))
+    shares = clustered_shares(rows, {"yes": pl.col("yes")}, pl.col("total"), by=["study"], cluster="author")
+    assert 0.91 <= ((shares["low"] <= 0.3) & (shares["high"] >= 0.3)).mean() <= 0.98
