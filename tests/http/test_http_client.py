@@ -15,9 +15,10 @@ from loopback import FakeClock, FakeNetwork, Reply, redirect
 
 from peerpulse import PeerpulseError
 from peerpulse.http.client import Client, Policy
-from peerpulse.http.messages import FetchError, Reason, Response, web_address
+from peerpulse.http.messages import FetchError, Response, web_address
 from peerpulse.http.network import is_public
 from peerpulse.http.pacing import asked_wait
+from peerpulse.http.reasons import Reason
 
 NOON = "Mon, 01 Jan 2024 12:00:00 GMT"
 UNIX_NOON = 1704110400

@@ -11,9 +11,10 @@ import orjson
 
 from peerpulse import __version__
 from peerpulse.errors import PeerpulseError
-from peerpulse.http.messages import FetchError, Reason, Response, origin, status_reason, web_address
+from peerpulse.http.messages import FetchError, Response, origin, web_address
 from peerpulse.http.network import Network
 from peerpulse.http.pacing import Clock, Host, asked_wait
+from peerpulse.http.reasons import Reason, status_reason
 from peerpulse.http.robots import AGENT, LARGEST, Robots
 from peerpulse.http.transport import Request, Transport, proxy
 from peerpulse.progress import Progress

@@ -1,41 +1,15 @@
 """What a request gives back: a response, or a failure with a reason."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 import httpx
 import orjson
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.http.reasons import Reason
 
 _LONGEST_URL = 8_000  # the least that RFC 9110 asks servers to accept
-
-
-class Reason(StrEnum):
-    BAD_ADDRESS = "not a web address"
-    PRIVATE = "private address"
-    NO_HOST = "host not found"
-    CONNECTION = "connection failed"
-    TIMED_OUT = "timed out"
-    ROBOTS = "forbidden by robots.txt"
-    NO_ROBOTS = "robots.txt unreachable"
-    RATE_LIMITED = "rate limited"
-    SERVER_ERROR = "server error"
-    NOT_FOUND = "not found"
-    REFUSED = "access refused"
-    REJECTED = "request rejected"
-    REDIRECT_LOOP = "redirect loop"
-    REDIRECTS = "too many redirects"
-    TOO_LARGE = "too large"
-    WRONG_TYPE = "not a web page"
-    UNREADABLE = "unreadable answer"
-
-
-#: Failures that say nothing about the address itself, so that another day may go better.
-PASSING = frozenset(
-    {Reason.NO_HOST, Reason.CONNECTION, Reason.TIMED_OUT, Reason.NO_ROBOTS, Reason.RATE_LIMITED, Reason.SERVER_ERROR}
-)
 
 
 @dataclass(frozen=True)
@@ -63,16 +37,6 @@ class FetchError(PeerpulseError):
     def __init__(self, reason: Reason, host: str, detail: str = "", response: Response | None = None) -> None:
         super().__init__(f"{host}: {reason}{f' ({detail})' if detail else ''}.")
         self.reason, self.detail, self.response = reason, detail, response
-
-
-def status_reason(status: int) -> Reason:
-    if status == 429:
-        return Reason.RATE_LIMITED
-    if status in (404, 410):
-        return Reason.NOT_FOUND
-    if status in (401, 402, 403, 451):
-        return Reason.REFUSED
-    return Reason.SERVER_ERROR if 500 <= status < 600 else Reason.REJECTED
 
 
 def web_address(address: str | httpx.URL, base: httpx.URL | None = None) -> httpx.URL:

@@ -13,7 +13,8 @@ from typing import Any
 
 import httpcore
 
-from peerpulse.http.messages import FetchError, Reason
+from peerpulse.http.messages import FetchError
+from peerpulse.http.reasons import Reason
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import httpx
 from protego import Protego
 
-from peerpulse.http.messages import PASSING, FetchError, Reason, Response, origin
+from peerpulse.http.messages import FetchError, Response, origin
 from peerpulse.http.pacing import Clock
+from peerpulse.http.reasons import PASSING, Reason
 
 AGENT = "peerpulse"
 LARGEST = 512 * 1024  # §2.5: at least 500 KiB is parsed

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import httpcore
 import httpx
 
-from peerpulse.http.messages import FetchError, Reason, Response, web_address
+from peerpulse.http.messages import FetchError, Response, web_address
 from peerpulse.http.network import Deadline, GuardedBackend, Network
+from peerpulse.http.reasons import Reason
 
 _ERROR_BYTES = 64 * 1024  # enough of a failure's body to hold the service's explanation
 
@@ -21,6 +22,11 @@ class Request:
     body: bytes | None = field(default=None, repr=False)  # makes it a POST
     types: Collection[str] = ()  # the media types worth reading; any, if empty
     first_bytes: int | None = None  # read this much and no more
+
+    def check_type(self, head: Response) -> None:
+        kind = head.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if self.types and kind and kind not in self.types:
+            raise FetchError(Reason.WRONG_TYPE, head.url.host, kind[:80])
 
 
 class Transport:
@@ -64,18 +70,12 @@ class Transport:
                 return b""
         if request.first_bytes:
             return _read(head, chunks, request.first_bytes)[: request.first_bytes]
-        kind = media_type(head.headers.get("content-type", ""))
-        if request.types and kind and kind not in request.types:
-            raise FetchError(Reason.WRONG_TYPE, head.url.host, kind[:80])
+        request.check_type(head)
         declared = head.headers.get("content-length", "")
         fits = not declared.isdecimal() or int(declared) <= self._largest
         if fits and len(body := _read(head, chunks, self._largest)) <= self._largest:
             return body
         raise FetchError(Reason.TOO_LARGE, head.url.host, f"over {self._largest:,} bytes")
-
-
-def media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()
 
 
 def proxy() -> httpcore.Proxy | None:

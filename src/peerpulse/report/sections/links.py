@@ -1,6 +1,86 @@
-from peerpulse.report.blocks import Section
+"""The most linked domains, and what became of the links if they were followed."""
+
+import polars as pl
+
+from peerpulse.links.domains import SHORTENERS, domains
+from peerpulse.pipeline import links, tables
+from peerpulse.report import charts
+from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.privacy import GAPS, TOO_FEW, voices
 from peerpulse.report.source import Source
+from peerpulse.text.richness import MIN_AUTHORS
+
+TITLE = "Links"
+_MOST_DOMAINS = 15
+_ENOUGH = pl.col("authors") >= MIN_AUTHORS
+_METHOD = (
+    "Links were followed through their redirects, obeying robots.txt, and each page's main text was extracted with"
+    " trafilatura (Barbaresi 2021). Error, consent and parked pages were counted as failures."
+)
 
 
-def build(source: Source) -> Section | None:
-    return None
+def build(source: Source) -> Section:
+    followed = source.folder.has("link_outcomes")
+    shared = _shared_links(source, followed)
+    if shared.is_empty():
+        return Section.missing(TITLE, "None of these posts has a link.")
+    if shared.unique("post").select(voices()).item() < MIN_AUTHORS:
+        return Section.missing(TITLE, TOO_FEW)
+    linking = shared["post"].n_unique()
+    counted = shared.drop_nulls("domain").unique(["post", "domain"]).group_by("domain")
+    top = counted.agg(posts=pl.len(), authors=voices()).filter(_ENOUGH)
+    top = top.sort("posts", "domain", descending=[True, False]).head(_MOST_DOMAINS)
+    blocks: list[Block] = [_chart(top) if len(top) else Note(f"No domain is linked by {MIN_AUTHORS} or more authors.")]
+    short = shared.filter(pl.col("domain").is_in(SHORTENERS), reason=links.NOT_FOLLOWED)
+    if short.unique("post").select(voices()).item() >= MIN_AUTHORS:
+        blocks.append(Note("Short links count under their shortener until “peerpulse links” has followed them."))
+    if followed:
+        blocks.append(_outcomes(shared))
+    named = ", ".join(f"{name} ({posts:,} posts)" for name, posts, _ in top.head(3).rows())
+    return Section(
+        TITLE,
+        f"{linking:,} posts ({linking / len(source.posts):.0%}) have a link.",
+        blocks,
+        [f"Posts link most often to {named}."] if named else [],
+        [_METHOD] if followed else [],
+    )
+
+
+def _shared_links(source: Source, followed: bool) -> pl.DataFrame:
+    """A row per link in a post. One that was followed counts for the domain where it ended."""
+    rows = tables.urls(source.folder).rename({"url": "link"})
+    if followed:
+        rows = rows.join(source.folder.scan("link_outcomes"), on=["post_id", "link"], how="left")
+    else:
+        rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("url", "domain", "reason"))
+    shared = rows.select(
+        post=pl.col("post_id").hash(),
+        link=pl.col("link").hash(),
+        domain=pl.coalesce("domain", domains(pl.col("link"))),
+        reason=pl.when(pl.col("url").is_null()).then(pl.col("reason").fill_null(links.NOT_FOLLOWED)),
+    )
+    return shared.collect(engine="streaming").join(source.posts.select("post", "author"), on="post")
+
+
+def _chart(top: pl.DataFrame) -> Chart:
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": [charts.plain(name) for name in top["domain"]],
+        "x": top["posts"].to_list(),
+        "marker": {"color": charts.ACCENT},
+        "hovertext": [f"{charts.plain(name)}<br>{posts:,} posts, {by:,} authors" for name, posts, by in top.rows()],
+        "hoverinfo": "text",
+    }
+    axes = {"xaxis": {"tickformat": ",d"}, "yaxis": charts.category_axis(top["domain"].to_list())}
+    caption = f"Posts that link to each domain. Only domains that at least {MIN_AUTHORS} authors link to."
+    return Chart("The most linked domains", caption, charts.figure([bars], 50 + 28 * len(top), **axes), top)
+
+
+def _outcomes(shared: pl.DataFrame) -> Table:
+    outcome = pl.col("reason").fill_null("led to a page")
+    per_post = shared.group_by(outcome, "post").agg(pl.col("author").first())
+    heard = per_post.group_by("reason").agg(authors=voices()).filter(_ENOUGH)
+    counts = shared.group_by(outcome).agg(Links=pl.col("link").n_unique()).join(heard, on="reason", how="semi")
+    ordered = counts.sort("Links", "reason", descending=[True, False]).rename({"reason": "Outcome"})
+    return Table("What became of the links", f"Distinct links. {GAPS}", ordered)
