@@ -51,6 +51,10 @@ class Codebook:
     def codes(self) -> Codes:
         return tuple(self.definitions)
 
+    @property
+    def choice(self) -> str:
+        return "multiple" if self.multiple else "single"
+
     @cached_property
     def _spellings(self) -> dict[str, str]:
         """A sub-code may be typed without its code, where that leaves no doubt."""
@@ -79,9 +83,9 @@ class Codebook:
         return tuple(code for code in self.codes if code in chosen)
 
     def _parts(self, cell: str) -> list[str]:
-        """A code may itself hold a comma or a semicolon, so those separate only where the whole is no code."""
+        """A code may itself hold a comma, a semicolon or doccano's #: those separate only what is no code."""
         parts = [cell]
-        for separator in "|;,":
+        for separator in "|;,#":
             parts = [
                 piece
                 for part in parts

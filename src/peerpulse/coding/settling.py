@@ -4,7 +4,6 @@ import polars as pl
 
 KEY = ["post_id", "position"]
 SETTLED = ("single", "agreed", "majority", "adjudicated")
-OUTCOMES = (*SETTLED, "tied", "unsure")
 
 
 def settle(answers: pl.DataFrame, *, multiple: bool) -> pl.DataFrame:

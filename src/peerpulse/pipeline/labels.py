@@ -1,11 +1,14 @@
 """A study's codebooks, and the labels that people have settled on."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from peerpulse.coding.builtin import BUILT_IN
 from peerpulse.coding.codebook import Codebook
 from peerpulse.coding.settling import KEY, settle
 from peerpulse.errors import PeerpulseError
+from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.labels import LabelStore
 from peerpulse.text.sentences import split_sentences
@@ -52,10 +55,19 @@ def with_texts(folder: StudyFolder, book: Codebook, items: pl.DataFrame) -> pl.D
     return items.join(as_items(posts, book.unit), on=KEY, nulls_equal=True, maintain_order="left")
 
 
+def item_batches(folder: StudyFolder, selection: Selection, unit: str, *more: pl.Expr) -> Iterator[pl.DataFrame]:
+    """The cohort's items with their `text` and `more` of their post, a part at a time so that memory is bounded."""
+    columns = folder.scan("posts").collect_schema()
+    for part in folder.catalogue.parts("posts"):
+        posts = pl.concat([pl.LazyFrame(schema=columns), folder.scan_parts([part])], how="diagonal_relaxed")
+        yield as_items(selection.narrow(posts).select("id", "text", *more).collect(), unit)
+
+
 def as_items(posts: pl.DataFrame, unit: str) -> pl.DataFrame:
-    """Posts as things to code, with `post_id` and `position`. Sentences are numbered as in the table `sentences`."""
+    """Posts as things to code, with `post_id` and `position`. Sentences are numbered as in the table `sentences`,
+    and also have their `start` and `end`."""
     posts = posts.rename({"id": "post_id"})
     if unit == "post":
         return posts.with_columns(position=pl.lit(None, pl.Int64))
     sentences = split_sentences(posts["text"]).with_columns(position=pl.int_range(pl.len()).over("row"))
-    return posts[sentences["row"]].with_columns(sentences["text"], sentences["position"])
+    return posts[sentences["row"]].with_columns(sentences.drop("row"))

@@ -59,9 +59,8 @@ def prevalence(
         weight=1 / _chances(sample_chances, coded),
     )
     codes = {code: [code] for code in sets.codes()}
-    result = estimate_shares(
-        population.drop_nulls("predicted"), sample.drop_nulls(["predicted", "labels"]), codes, single=not sets.multiple
-    )
+    cells = population.drop_nulls("predicted").group_by(pl.all(), maintain_order=True).len()
+    result = estimate_shares(cells, sample.drop_nulls(["predicted", "labels"]), codes, single=not sets.multiple)
     result = result.with_columns(sets.restore(result["label"]))
     return result.drop("unreached", *(["group"] if groups is None else []))
 
@@ -71,16 +70,16 @@ def estimate_shares(
 ) -> pl.DataFrame:
     """`prevalence` for frames. `codes` gives the labels that count towards each code.
 
-    Both frames have `group`, `cluster` and `predicted`. The population marks as `unreached` the items that had no
-    chance of being coded; the sample has `labels` and `weight`. With `single`, an item has exactly one label.
+    Both frames have `group`, `cluster` and `predicted`. A row of the population stands for `len` items, which are
+    `unreached` if they had no chance of being coded. The sample has `labels` and `weight`. With `single`, an item has
+    exactly one label.
     """
     groups = population.select(pl.col("group").unique().sort(nulls_last=True)).with_row_index("place")
 
     def placed(rows: pl.DataFrame) -> pl.DataFrame:
         return rows.join(groups, on="group", nulls_equal=True, maintain_order="left")
 
-    cells = population.group_by("group", "cluster", "predicted", "unreached", maintain_order=True).len()
-    correction = Correction(placed(cells), placed(sample), len(groups))
+    correction = Correction(placed(population), placed(sample), len(groups))
     usable = (correction.coded >= FEWEST_CODED) & (correction.unreached <= MOST_UNREACHED)
     figures = {code: correction.of(family) for code, family in codes.items()}
     if single:

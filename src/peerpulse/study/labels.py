@@ -21,13 +21,14 @@ _NOW = "TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS codebooks (number INTEGER PRIMARY KEY, name TEXT NOT NULL, book TEXT NOT NULL, time {_NOW});
-CREATE TABLE IF NOT EXISTS samples (number INTEGER PRIMARY KEY, codebook TEXT NOT NULL, design TEXT NOT NULL, time {_NOW});
+CREATE TABLE IF NOT EXISTS samples (number INTEGER PRIMARY KEY, codebook TEXT NOT NULL, design TEXT, time {_NOW});
 CREATE TABLE IF NOT EXISTS sampled (
     sample INTEGER NOT NULL REFERENCES samples,
     post_id TEXT NOT NULL,
     position INTEGER,
     stratum TEXT,
-    chance REAL
+    chance REAL,
+    known INTEGER NOT NULL
 );
 CREATE TABLE IF NOT EXISTS labels (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -64,7 +65,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Design:
-    """How a sample was drawn. `frame` names the unit that holds every item's chance; None if there was no chance."""
+    """How a sample was drawn. `frame` names the unit that lists what it was drawn from, if it was drawn at random."""
 
     method: str
     population: int
@@ -92,7 +93,7 @@ class LabelStore:
             used = set(self.current(book.name)["labels"].explode().drop_nulls())
             if (old.unit, old.multiple) != (book.unit, book.multiple):
                 raise PeerpulseError(
-                    f"{book.name} is in use as {'multiple' if old.multiple else 'single'} choice for each {old.unit},"
+                    f"{book.name} is in use as {old.choice} choice for each {old.unit},"
                     " and that cannot change. Give the same options, or another --name."
                 )
             if lost := sorted(used - set(book.codes)):
@@ -104,12 +105,12 @@ class LabelStore:
             database.execute("INSERT INTO codebooks (name, book) VALUES (?, ?)", [book.name, json.dumps(asdict(book))])
 
     def add_sample(self, codebook: str, design: Design, items: pl.DataFrame) -> int:
-        """Store `items` (`post_id`, `position`, `stratum`, `chance`) in the order for coding; return its number."""
+        """Store `items` in the order for coding, with the last five columns of `sampled`; return its number."""
         with self._writing() as database:
             row = [codebook, json.dumps(asdict(design))]
             number = database.execute("INSERT INTO samples (codebook, design) VALUES (?, ?)", row).lastrowid
-            rows = items.select(pl.lit(number), *_ITEM, "stratum", "chance").iter_rows()
-            database.executemany("INSERT INTO sampled VALUES (?, ?, ?, ?, ?)", rows)
+            rows = items.select(pl.lit(number), *_ITEM, "stratum", "chance", "known").iter_rows()
+            database.executemany("INSERT INTO sampled VALUES (?, ?, ?, ?, ?, ?)", rows)
         return number or 0
 
     def samples(self, codebook: str) -> dict[int, Design]:
@@ -117,16 +118,17 @@ class LabelStore:
         return {number: Design(**json.loads(design)) for number, design in rows}
 
     def sampled(self, codebook: str) -> pl.DataFrame:
-        """Every drawn item in the order for coding. `chance` is null where chance did not choose it."""
+        """Every drawn item in the order for coding: `sample`, `method`, `post_id`, `position`, `stratum`, `chance`
+        (null unless drawn at random) and `known` (whether it already had an answer)."""
         rows = self._read(
-            "SELECT sample, json_extract(design, '$.method'), post_id, position, stratum, chance"
+            "SELECT sample, json_extract(design, '$.method'), post_id, position, stratum, chance, known"
             " FROM sampled JOIN samples ON sample = number WHERE codebook = ? ORDER BY sampled.rowid",
             codebook,
         )
         schema = (
             {"sample": pl.Int64(), "method": pl.String()} | _ITEM | {"stratum": pl.String(), "chance": pl.Float64()}
         )
-        return pl.DataFrame(rows, schema, orient="row")
+        return pl.DataFrame(rows, schema | {"known": pl.Boolean()}, orient="row")
 
     def record(self, codebook: str, labels: Sequence[Label], source: str, *, replay: bool = False) -> tuple[int, int]:
         """Add the answers that say something new, all or none. Returns how many are new and how many are changes.
