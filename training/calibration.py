@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from networks import Student, Transformer
-from safetensors.numpy import save_file
+from safetensors.numpy import save, save_file
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
@@ -41,7 +41,7 @@ def save_calibrated(network: Transformer | Student, rows: pl.DataFrame, out: Pat
     for i, theme in enumerate(THEMES):
         fitted = LogisticRegression(C=3).fit(evidence[:, i, :2], np.maximum.reduceat(dev[theme].to_numpy(), first))
         arrays["theme_calibration"][i] = [*fitted.coef_[0], *fitted.intercept_]
-    save_file(arrays, weights_file(fast=fast, folder=out))
+    weights_file(fast=fast, folder=out).write_bytes(save(arrays))
 
 
 def _scale_and_shift(logits: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray]:

@@ -32,6 +32,7 @@ class Transformer(nn.Module):
             repository,
             revision=revision,
             add_pooling_layer=False,
+            attn_implementation="eager",  # the fused kernel is slow to differentiate on a CPU
             hidden_dropout_prob=0.0,
             attention_probs_dropout_prob=0.0,
         ).requires_grad_(False)
