@@ -17,25 +17,28 @@ Span = tuple[int, int, str]
 _WORD = r"[^\W\d_]{1,30}(?:(?:-|(?<=\b[OD])['’])[^\W\d_]{2,30})?\b"
 _NAME = rf"(?P<name>{_WORD}(?: (?=[A-ZÀ-Þ]){_WORD})?)(?!['’][^s]|\d)"
 _KISSES = r"[ .!]{0,5}(?:(?i:[xo]{1,8})|[^\w\s]{1,8})?[ \t]{0,9}"
-_LAST_NAME = rf"(?=[A-ZÀ-Þ])(?={_NAME}{_KISSES}\s{{0,9}}\Z)"
+_LAST_WORDS = rf"(?={_NAME}{_KISSES}\s{{0,9}}\Z)"
 # "My dr. Started me on it" and "I have MS. Today" hold no title.
 _TITLE = r"\b(?:(?i:(?<!my )(?<!the )(?<!our )dr|mrs?|prof)\b\.? ?|Ms\b\.? ?|(?:[Dd]octor|Professor|Miss|Nurse) )"
 _HELLO = "hi|hiya|hello|hey|dear|morning|evening|welcome|thanks|thank you|sorry|congrats|congratulations|luck|cheers"
 _GOODBYE = r"thanks|thank you|regards|wishes|best|love|hugs|cheers|care|luck|sincerely|yours|blessings|bless|x{1,4}"
 _RELATIVE = "husband|wife|partner|son|daughter|sister|brother|friend|boyfriend|girlfriend|grandson|granddaughter"
+_CAPITAL = "(?=[A-ZÀ-Þ])"
 # For each place: whether an ordinary word with a capital, such as Mark or Grace, counts as a name there.
 _PLACES = {
     rf"(?i:\b(?:{_HELLO})(?: there| again| so much)?),? (?={_NAME} ?(?:[,.!:;\n–—-]|$))": True,
-    rf"(?i:\b(?:hi|hiya|hello|hey|dear|thanks|thank you)) (?={_NAME})": True,
+    rf"(?i:\b(?:hi|hiya|hello|hey|dear|thanks|thank you)) {_CAPITAL}(?={_NAME})": True,
     rf"(?i:\b(?:{_GOODBYE}))(?:[,.!]\s{{1,9}}|\s{{0,3}}\n\s{{0,3}})(?={_NAME}{_KISSES}$)": True,
-    rf"(?:(?i:\b(?:{_GOODBYE})) |(?:^|[.!?] )[–—~-]{{1,2}} ?|\n|[.!?] {{1,2}}){_LAST_NAME}": False,
-    rf"{_TITLE}(?:[A-Z]\. ?)?(?={_NAME})": True,
+    rf"(?:(?i:\b(?:{_GOODBYE})) |(?:^|[.!?] )[–—~-]{{1,2}} ?|\n|[.!?] {{1,9}}){_CAPITAL}{_LAST_WORDS}": False,
+    rf"{_TITLE}(?:[A-Z]\. ?)?{_CAPITAL}(?={_NAME})": True,
     rf"(?i:\bdr\b\.? ?)(?={_NAME})": False,
-    rf"(?i:\bmy name(?: is|['’]s)|\bmy (?:{_RELATIVE}),?) (?={_NAME})": True,
+    rf"(?i:\bmy name(?: is|['’]s)) (?={_NAME})": True,
+    rf"(?i:\bmy (?:{_RELATIVE}),?) (?=[A-ZÀ-Þ][a-zß-ÿ])(?={_NAME})": True,
 }
 _NOT_NAMES = """everyone everybody anyone anybody guys folks ladies gents friends friend people team peeps fellow
     members group community forum reddit op doc dr doctor mr mrs ms prof god lord heavens goodness pepper mum mom dad
-    sir madam mate man dude bro yall lol ok okay thanks thanx thx tia ty cheers hugs x xx xxx xo xoxo edit"""
+    sir madam mate man dude bro yall lol ok okay thanks thanx thx tia ty cheers hugs x xx xxx xo xoxo edit
+    cannot thankyou gals grats"""
 
 
 class Masker:
@@ -77,7 +80,8 @@ class Masker:
 def masked(text: str, spans: Iterable[Span], start: int = 0, end: int | None = None) -> str:
     """`text[start:end]` with the spans replaced. A first name and a surname become one mask."""
     end = len(text) if end is None else end
-    pieces, at = [], start
+    pieces: list[str] = []
+    at = start
     for left, right, word in spans:
         if right <= at or left >= end:
             continue
@@ -90,7 +94,8 @@ def masked(text: str, spans: Iterable[Span], start: int = 0, end: int | None = N
 def _names(match: re.Match[str], ordinary: bool) -> Iterator[str]:
     for word in match["name"].split():
         capitalised = word[0].isupper() and not word.isupper()
-        if word.casefold() in _never() or is_drug(word.lower()) or (word.isupper() and len(word) < 5):
+        acronym = word[-1].isupper() and not (word.isupper() and len(word) > 4)
+        if word.casefold() in _never() or is_drug(word.lower()) or acronym:
             return
         if _is_ordinary(word) and not (ordinary and capitalised):
             return

@@ -87,8 +87,8 @@ def draw(folder: StudyFolder, selection: Selection, book: Codebook, plan: Plan, 
         chosen = chosen.join(known, on=KEY, how="left", nulls_equal=True, maintain_order="left").fill_null(False)
         number = _save(folder, selection, book, plan.method, plan, frame, chosen)
     progress.say(f"Sample {number} of {book.name} ({plan.method}): {len(chosen):,} of {len(frame):,} {book.unit}s.")
-    if count := chosen["known"].sum():
-        progress.say(f"{count:,} of them are coded already, and need not be coded again.")
+    if coded := chosen["known"].sum():
+        progress.say(f"{coded:,} of them are coded already, and need not be coded again.")
     return number
 
 

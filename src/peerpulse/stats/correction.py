@@ -67,11 +67,11 @@ class Correction:
         low = estimate - np.sqrt((share * (p1 - low1)) ** 2 + ((1 - share) * (p0 - low0)) ** 2 + shared)
         high = estimate + np.sqrt((share * (high1 - p1)) ** 2 + ((1 - share) * (high0 - p0)) ** 2 + shared)
 
-        # Nothing is known of unreached items: the estimate takes the classifier's word, and the limits allow anything.
+        # Nothing is known of unreached items: the estimate takes them to be like the rest, but the limits do not.
         reached = 1 - self.unreached
         return {
             "raw": raw / self.items,
-            "estimate": reached * estimate + (raw - given) / self.items,
+            "estimate": estimate,
             "low": reached * low.clip(0, 1),
             "high": reached * high.clip(0, 1) + self.unreached,
             "precision": np.where(seen, p1, np.nan),
