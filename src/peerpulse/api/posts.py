@@ -16,7 +16,7 @@ class PostMethods(StudyBase):
     def import_files(
         self, *files: File, keep_identities: bool = False, **read_options: Any
     ) -> list[importing.Imported]:
-        """Add files' posts to the study. `read_options` are those of `peerpulse.read`."""
+        """Add the posts of files, folders and zips. `read_options`, filters included, are those of `peerpulse.read`."""
         paths = [Path(file).expanduser() for file in files]
         return importing.import_files(self.folder, paths, ReadOptions(**read_options), keep_identities, self.progress)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from peerpulse.api.study import Study
 
 Command = Callable[..., None]
-_FILTERS, _READING = "Filters", "Reading files"
+_FILTERS, _READING, _IMPORT_FILTERS = "Filters", "Reading files", "Import filters (other posts never enter the study)"
 
 Folder = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study folder.", show_default=False)]
 Fast = Annotated[bool, typer.Option("--fast", help="Use the static model: much quicker, a little less accurate.")]
@@ -96,6 +96,10 @@ def _column(role: str, holds: str) -> Any:
     return _reading(f"--{role}-column", metavar="NAME", text=f"The column with {holds}.")
 
 
+def _only(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(f"--import-{name}", metavar=metavar, help=text, rich_help_panel=_IMPORT_FILTERS)
+
+
 def reading(
     text: Annotated[str | None, _column("text", "the text")] = None,
     title_column: Annotated[str | None, _column("title", "a title to put before the text")] = None,
@@ -111,10 +115,23 @@ def reading(
     sheet: Annotated[str | None, _reading(metavar="NAME", text="The sheet of an xlsx file.")] = None,
     encoding: Annotated[str | None, _reading(metavar="NAME", text="The encoding of a text file.")] = None,
     keep_identities: Annotated[bool, _reading("--keep-identities", text="Store accounts without pseudonyms.")] = False,
+    import_keyword: Annotated[
+        list[str] | None, _only("keyword", "WORD", "Posts with this word or a derivative. Repeatable.")
+    ] = None,
+    import_community: Annotated[
+        list[str] | None, _only("community", "NAME", "Posts in this subreddit or forum. Repeatable.")
+    ] = None,
+    import_language: Annotated[
+        list[str] | None, _only("language", "CODE", "Posts in this language, such as en. Repeatable.")
+    ] = None,
+    import_since: Annotated[str | None, _only("since", "DATE", "Posts from this day, month or year on.")] = None,
+    import_until: Annotated[str | None, _only("until", "DATE", "Posts to the end of this day, month or year.")] = None,
 ) -> dict[str, Any]:
+    filters = {"keywords": import_keyword, "communities": import_community, "languages": import_language}
+    dates = {"since": import_since, "until": import_until}
     columns = {"text": text, "title": title_column, "time": time, "id": id_column, "author": author}
     more = {"thread": thread, "parent": parent, "day_first": day_first, "timezone": timezone, "sheet": sheet}
-    return columns | more | {"encoding": encoding, "keep_identities": keep_identities}
+    return columns | more | filters | dates | {"encoding": encoding, "keep_identities": keep_identities}
 
 
 def models(

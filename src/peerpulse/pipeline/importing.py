@@ -1,71 +1,79 @@
-"""The import step: a file's batches become parts of posts, under pseudonyms and without repeats."""
+"""The import step: files, folders, zips and streams of batches go into a study."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.pipeline.units import Output, StepState, Unit, fingerprint, finish
+from peerpulse.pipeline.intake import STEP, Feed, Imported, Intake, summary
+from peerpulse.pipeline.units import StepState, fingerprint
 from peerpulse.progress import Progress
+from peerpulse.sources.batch import Batch
+from peerpulse.sources.filters import import_filters, narrowed
+from peerpulse.sources.folders import Member, is_container, members
 from peerpulse.sources.options import ReadOptions
-from peerpulse.sources.reader import Batch, read_batches
-from peerpulse.study.catalogue import Finished
+from peerpulse.sources.reader import member_batches, no_posts_in, read_batches
+from peerpulse.sources.source import File
+from peerpulse.sources.table import Note
 from peerpulse.study.folder import StudyFolder
-from peerpulse.study.key import Key, keeps_identities
-from peerpulse.study.pseudonyms import Pseudonymiser
-from peerpulse.study.repeats import KnownPosts, with_suffix
-from peerpulse.study.roles import with_roles
 
-STEP = "import"
-_EDITED = "posts had been edited since an earlier row or import; the first text stands"
-_RENAMED = "posts got a longer id, because a different post has the same one"
+__all__ = ["STEP", "Imported", "describe", "import_files", "import_stream", "imports", "state", "stream_so_far"]
 
-
-@dataclass(frozen=True)
-class Imported:
-    """What became of one file. Its rows are `added + repeats + sum(rejected.values())`."""
-
-    source: str  # from the file's content
-    file: str
-    format: str
-    columns: dict[str, str]
-    options: dict[str, Any]
-    added: int
-    repeats: int
-    rejected: dict[str, int]
-    notes: dict[str, int]
-    complete: bool
+_STAMPED_BYTES = 2**26
 
 
 def imports(folder: StudyFolder) -> list[Imported]:
-    """Every file imported so far, in order."""
-    batches = defaultdict(list)
+    """Every source imported so far, in order."""
+    units = defaultdict(list)
     for unit in folder.catalogue.units(STEP):
-        batches[unit.name.partition("/")[0]].append(unit.details)
-    return [_summary(source, details) for source, details in batches.items()]
+        units[unit.name.partition("/")[0]].append(unit)
+    return [summary(source, some) for source, some in units.items()]
 
 
 def import_files(
     folder: StudyFolder, files: Sequence[Path], options: ReadOptions, keep_identities: bool, progress: Progress
 ) -> list[Imported]:
+    """Each of `files` is a file, a folder or a zip. What the study already has of them is not read again."""
+    import_filters(options)  # a wrong filter is refused before a study is made
     for path in files:
-        if not path.is_file():
+        if not path.is_file() and not path.is_dir():
             raise PeerpulseError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
     with folder.writing(create=True):
-        if folder.catalogue.units(STEP):
-            if keep_identities and not keeps_identities(folder):
-                raise PeerpulseError(f"{folder.path} uses pseudonyms. To keep identities, start a new study.")
-            if keeps_identities(folder) and not keep_identities:
-                raise PeerpulseError(
-                    f"{folder.path} keeps identities. Add --keep-identities, or start a new study for pseudonyms."
-                )
-        return [_FileImport(folder, path, options, keep_identities).run(progress) for path in files]
+        intake = Intake(folder, keep_identities)
+        return [_import(intake, path, options, progress) for path in files]
+
+
+def import_stream(
+    folder: StudyFolder,
+    name: str,
+    batches: Iterable[Batch],
+    progress: Progress,
+    *,
+    keep_identities: bool = False,
+    options: ReadOptions = ReadOptions(),  # noqa: B008
+) -> Imported:
+    """Add batches, such as a `sources.pages.PageReader` makes, to what the stream of this name gave before.
+
+    If `batches` raises, those before are kept and the stream is marked as not read to its end. The name, which the
+    report shows, and the bookmarks are stored as they are: neither may hold an account's name.
+    """
+    with folder.writing(create=True):
+        source = _stream_source(name)
+        feed = Feed(Intake(folder, keep_identities), source, name, options)
+        filters, add = import_filters(feed.options), feed.adder(source)
+        with progress.task(f"Importing {name}", None) as advance, feed.reading():
+            feed.changed = True  # a stream that gives nothing is recorded too
+            for number, batch in enumerate(batches, feed.batches_of(source) + 1):
+                add(narrowed(batch, filters), number, False)
+                advance(batch.rows)
+        return feed.result()
+
+
+def stream_so_far(folder: StudyFolder, name: str) -> Imported | None:
+    """What a stream has given, with the `bookmark` of its last stored batch."""
+    source = _stream_source(name)
+    return next((each for each in imports(folder) if each.source == source), None) if folder.exists else None
 
 
 def state(folder: StudyFolder) -> StepState:
@@ -78,110 +86,99 @@ def state(folder: StudyFolder) -> StepState:
     )
 
 
-class _FileImport:
-    """Batch N of a file is the unit `SOURCE/N`. The last one is marked, which is how a finished import is known."""
-
-    def __init__(self, folder: StudyFolder, path: Path, options: ReadOptions, keep_identities: bool) -> None:
-        self._folder, self._path, self._keep_identities = folder, path, keep_identities
-        with path.open("rb") as content:
-            self._source = hashlib.file_digest(content, "sha256").hexdigest()[:16]
-        earlier = [unit for unit in folder.catalogue.units(STEP) if unit.name.startswith(f"{self._source}/")]
-        # A file named again without options is read as it was before.
-        self._options = (
-            ReadOptions(**earlier[0].details["options"]) if earlier and options == ReadOptions() else options
-        )
-        self._fingerprint = fingerprint({k: v for k, v in asdict(self._options).items() if v is not None})
-        self._done = {unit.name: unit for unit in earlier if unit.fingerprint == self._fingerprint}
-        self._stale = [unit for unit in earlier if unit.name not in self._done]
-
-    def run(self, progress: Progress) -> Imported:
-        if self._done and (result := self._result()).complete:
-            progress.say(f"{self._path.name} is already in the study.")
-            return result
-        with progress.task(f"Importing {self._path.name}", None) as advance:
-            for unit in self._units():
-                self._commit(finish(self._folder, unit))
-                advance(unit.size)
-        result = self._result()
-        progress.say(describe(result))
-        return result
-
-    def _result(self) -> Imported:
-        return _summary(self._source, [unit.details for unit in self._done.values()])
-
-    def _commit(self, unit: Finished) -> None:
-        settings = {"keep_identities": self._keep_identities}
-        self._folder.catalogue.commit(STEP, unit, drop=[each.name for each in self._stale], settings=settings)
-        self._done[unit.name], self._stale = unit, []
-
-    def _units(self) -> Iterator[Unit]:
-        first_import = not self._folder.catalogue.units(STEP)
-        key = None if self._keep_identities else Key(self._folder, create=first_import)
-        hide = Pseudonymiser(key) if key else lambda posts: posts
-        known = KnownPosts(self._folder, {part.file for unit in self._stale for part in unit.parts.values()})
-        suffix = next((unit.details["id_suffix"] for unit in self._done.values()), None)
-
-        batches = read_batches(self._path, self._options)
-        following, number = next(batches, None), 0
-        while batch := following:
-            following, number = next(batches, None), number + 1
-            # Finished batches are pseudonymised too: what they show about a column holds for the later ones.
-            posts = hide(with_roles(batch.posts))
-            suffix = known.id_suffix(posts) if suffix is None else suffix
-            if (name := f"{self._source}/{number}") not in self._done:
-                place = {"batch": number, "last": following is None, "id_suffix": suffix}
-                work = partial(self._output, batch, with_suffix(posts, suffix), known, key, place)
-                yield Unit(name, self._fingerprint, work, len(batch.posts) + len(batch.rejected))
-
-    def _output(
-        self, batch: Batch, posts: pl.DataFrame, known: KnownPosts, key: Key | None, place: dict[str, Any]
-    ) -> Output:
-        taken = known.take_new(posts)
-        rejected = batch.rejected.select(
-            pl.lit(self._source).alias("source"), pl.lit(self._path.name).alias("file"), pl.all()
-        )
-        if key:
-            key.save(rejected.select("source", "row", "record").iter_rows())
-            rejected = rejected.drop("record")
-        notes = Counter(batch.notes) + Counter({_EDITED: taken.edited, _RENAMED: taken.renamed})
-        if place["id_suffix"]:
-            notes[f"posts got {place['id_suffix']} after their ids, which another file uses too"] = len(taken.new)
-        details = {
-            "file": self._path.name,
-            "format": batch.format,
-            "columns": batch.columns,
-            "options": asdict(self._options),
-            "added": len(taken.new),
-            "repeats": taken.repeats,
-            "rejected": Counter(rejected["reason"]),
-            "notes": +notes,
-        }
-        tables = {"posts": taken.new, "rejected": rejected}
-        return Output({name: frame for name, frame in tables.items() if len(frame)}, details | place)
-
-
-def _summary(source: str, batches: list[dict[str, Any]]) -> Imported:
-    last = max(batches, key=lambda batch: batch["batch"])
-    return Imported(
-        source,
-        **{name: last[name] for name in ("file", "format", "columns", "options")},
-        added=sum(batch["added"] for batch in batches),
-        repeats=sum(batch["repeats"] for batch in batches),
-        rejected=dict(sum((Counter(batch["rejected"]) for batch in batches), Counter())),
-        notes=dict(sum((Counter(batch["notes"]) for batch in batches), Counter())),
-        complete=last["last"] and len(batches) == last["batch"],
-    )
-
-
 def describe(result: Imported) -> str:
+    columns = ", ".join(f"{role} = {name}" for role, name in result.columns.items())
     lines = [
         f"{result.file} ({result.format}): {result.added:,} posts added.",
-        "Columns: " + ", ".join(f"{role} = {name}" for role, name in result.columns.items()),
+        *([f"Columns: {columns}"] if columns else []),
         *([f"{result.repeats:,} repeats kept once"] if result.repeats else []),
+        *(f"{count:,} outside the import filter “{name}”" for name, count in result.filtered.items()),
         *(
-            f"{count:,} rejected: {reason} (see `peerpulse export rejected`)"
+            f"{count:,} rejected: {reason}" + ("" if result.filtered else " (see `peerpulse export rejected`)")
             for reason, count in result.rejected.items()
         ),
         *(f"{count:,} {note}" for note, count in result.notes.items()),
     ]
     return "\n  ".join(lines)
+
+
+def _stream_source(name: str) -> str:
+    return fingerprint("stream", name)[:16]
+
+
+def _import(intake: Intake, path: Path, options: ReadOptions, progress: Progress) -> Imported:
+    digest, label = _Digests(intake), path.resolve().name if path.is_dir() else path.name
+    container = is_container(path)
+    source = fingerprint("folder", path.resolve())[:16] if container else digest(path)
+    feed = Feed(intake, source, label, options, digest.stamps)
+    if feed.replaces:
+        progress.say(f"{label} was imported with other options. What it gave then is replaced.")
+    passed_over: list[str] = []
+    with progress.task(f"Importing {label}", None) as advance, feed.reading():
+        if container:
+            passed_over = _read_members(feed, path, digest, advance)
+        elif not feed.has(source):
+            _read(feed.adder(source), read_batches(path, feed.options), advance)
+    result = feed.result()
+    progress.say(describe(result) if feed.changed else f"{label} is already in the study.")
+    if passed_over:
+        progress.say(f"  Passed over: {', '.join(passed_over[:5])}{', ...' if len(passed_over) > 5 else ''}")
+    return result
+
+
+def _read_members(feed: Feed, path: Path, digest: "_Digests", advance: Callable[[int], None]) -> list[str]:
+    """Returns the names of the new files that hold no posts."""
+    passed_over: dict[str, str] = {}
+    had_posts = feed.has_posts
+    with members(path) as found:
+        for member in found:
+            if feed.has(identity := _identity(member, digest)):
+                continue
+            if batches := member_batches(member, feed.options):
+                _read(feed.adder(identity, member.name), batches, advance)
+                had_posts = True
+            else:
+                passed_over[identity] = member.name
+    if not had_posts:
+        raise no_posts_in(path, list(passed_over.values()))
+    for identity in passed_over:
+        feed.pass_over(identity, Note.NOT_POSTS.value)
+    return list(passed_over.values())
+
+
+def _read(add: Callable[[Batch, int, bool], None], batches: Iterator[Batch], advance: Callable[[int], None]) -> None:
+    following, number = next(batches, None), 0
+    while batch := following:
+        following, number = next(batches, None), number + 1
+        add(batch, number, following is None)
+        advance(batch.rows)
+
+
+def _identity(member: Member, digest: "_Digests") -> str:
+    return fingerprint(member.name, member.may_hold_posts and digest(member.file))[:16]
+
+
+class _Digests:
+    """Files are known by their content. A large one is hashed once, and known after that by its size and date."""
+
+    def __init__(self, intake: Intake) -> None:
+        self._earlier = [unit.details["stamps"] for units in intake.units.values() for unit in units]
+        self.stamps: dict[str, str] = {}
+
+    def __call__(self, file: File) -> str:
+        if not isinstance(file, Path):
+            info = file.root.getinfo(file.at)
+            return f"{info.CRC}-{info.file_size}"
+        status = file.stat()
+        large = status.st_size > _STAMPED_BYTES
+        stamp = fingerprint(file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns) if large else ""
+        if stamp and (known := next((each[stamp] for each in self._earlier if stamp in each), None)):
+            return known
+        try:
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()[:16]
+        except OSError as error:
+            raise PeerpulseError(f"{file}: cannot be opened ({error.strerror}).") from error
+        if stamp:
+            self.stamps[stamp] = digest
+        return digest

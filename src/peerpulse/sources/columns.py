@@ -29,8 +29,13 @@ _NAMES = {
         inreplytoid inreplyto replytoid replyto""",
     "repost": "isrepost isretweet isreblog",
 }
-NAMES = {role: names.split() for role, names in _NAMES.items()}
-_KNOWN = {name for names in NAMES.values() for name in names}
+# Not roles: these columns keep their names, and only the import filters look for them.
+_FILTERED = {
+    "community": "community subreddit forum forumname subforum board channel group",
+    "language": "language lang languagecode",
+}
+NAMES = {role: names.split() for role, names in (_NAMES | _FILTERED).items()}
+_KNOWN = {name for role in _NAMES for name in NAMES[role]}
 _TEXTS = {*NAMES["text"], *NAMES["title"]}
 _BODIES = {"fulltext", "text", "body", "selftext", "content"}
 
@@ -54,6 +59,7 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
+@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     return "".join(_words(name))
 
@@ -64,13 +70,19 @@ def is_account_column(name: str) -> bool:
     `user.name` and `in_reply_to_user_id` do; `user.followers_count` and `drug_name` do not.
     """
     words = [word for word in _words(name) if not word.isdigit()]
-    if not words or words[-1] == "count":
+    if not words or words[-1] == "count" or (len(words) > 1 and words[0] in ("is", "has")):
         return False
     if _IDENTIFYING.search(" ".join(words)):
         return True
     if words[-1] in _IDENTIFIER:
         return any(map(_PERSON.match, words))
     return bool(re.fullmatch(rf"({_PERSON.pattern})(s|ids?|name|url|link)?", words[-1]))
+
+
+def role_key(names: Iterable[str], role: str) -> str | None:
+    """The name that suits a role best, to judge by names alone."""
+    ranks = NAMES[role]
+    return min((name for name in names if _key(name) in ranks), key=lambda name: ranks.index(_key(name)), default=None)
 
 
 def role_names(names: Iterable[str], source: Source) -> int:
@@ -103,7 +115,7 @@ def find_columns(sample: pl.DataFrame, source: Source) -> dict[str, list[str]]:
     if not found["text"]:
         found["text"] = found.pop("title", []) or [n for n in named("title") if _has_words(sample[n])][:1]
     if not found["text"]:
-        raise source.error(f"no text column found among {_listed(sample)}. Name it with --text-column.")
+        raise source.no_posts(f"no text column found among {_listed(sample)}. Name it with --text-column.")
     texts = sample.select(pl.coalesce(found["text"])).to_series()
 
     if "title" not in found:

@@ -7,6 +7,11 @@ import polars as pl
 # 1.2316E+18, or more digits than a float holds before ".0". "1e5432" is a sound Reddit id.
 DAMAGED = r"^(?:\d[.,]\d+[eE]\+?\d+|\d[eE]\+\d+|\d{16,}\.0+)$"
 
+ID_COLUMNS = ("id", "thread_id", "parent_id")
+PLATFORM_ID = r"^(?:x|reddit|bluesky|mastodon|discourse):"
+# Ids that name one post in all the world. Mastodon's early ones, and a nameless forum's, count up from 1 on each site.
+WORLDWIDE = r"^(?:x:|reddit:|bluesky:|mastodon:(?:\d{16}|\D)|discourse:[^/]+/)"
+
 
 class ContentIds:
     """Makes `made-HASH-N` for the Nth post of a file with the same content.

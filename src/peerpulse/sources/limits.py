@@ -9,6 +9,8 @@ NESTING = 100
 UNPACKED_BYTES = 64_000_000
 UNPACKED_RATIO = 500
 
+FILES = 500_000  # in one folder or zip
+
 # A sheet is held in memory whole, at 32 bytes a cell, empty or not.
 WORKBOOK_BYTES = 2_000_000_000
 SHEET_CELLS = 50_000_000

@@ -9,7 +9,7 @@ import polars as pl
 from peerpulse.sources import limits
 from peerpulse.sources.ids import DAMAGED, ContentIds
 from peerpulse.sources.quotes import split_quotes
-from peerpulse.sources.table import FAULT, RECORD, ROW, Note, Reason, cell_names, is_unnamed, unique_names
+from peerpulse.sources.table import FAULT, FINAL, LINKS, RECORD, ROW, Note, Reason, cell_names, is_unnamed, unique_names
 from peerpulse.sources.times import parse_times
 from peerpulse.text.urls import find_urls
 
@@ -49,7 +49,7 @@ class PostMaker:
         notes = Counter(frame[FAULT].filter(passed_over))
         frame = frame.filter(~passed_over)
 
-        roles = _with_text(_roles(frame, columns))
+        roles = _with_text(_roles(frame, columns), own_titles=FINAL in frame.columns)
         frame = frame.with_columns(pl.col(FAULT).fill_null(roles["fault"]))
         record = pl.col(RECORD).fill_null(pl.struct(cell_names(frame)).struct.json_encode())
         kept = frame[FAULT].is_null()
@@ -58,14 +58,14 @@ class PostMaker:
 
         notes[Note.REPLY_TITLE.value] = int(roles["reply_title"].sum())
         notes[Note.UNDECODED.value] = int(roles["whole"].str.contains("\ufffd", literal=True).sum())
-        text, quoted = split_quotes(roles["whole"])
+        text, quoted, links = _parts(frame, roles)
         flagged = roles["repost"].str.to_lowercase().is_in(["true", "1", "yes", "t"]).fill_null(False)
         posts = self._identify(roles, "id" in columns, notes).with_columns(
             author=roles.select(_present(pl.col("author"))).to_series(),
             time=self._times(roles["time"], notes),
             text=text,
             quoted=quoted,
-            links=find_urls(text),
+            links=links,
             is_repost=flagged | text.str.contains(r"^RT @\w"),
         )
         return posts.with_columns(self._others(frame, columns)), rejected, +notes
@@ -77,6 +77,11 @@ class PostMaker:
         notes[Note.MISSING_ID.value] = ids["id"].null_count() if has_ids else 0
         # pandas writes 12 as 12.0 in a column that has blanks, and the reply must still find post 12.
         ids = ids.select(pl.when(~pl.all().str.contains(DAMAGED)).then(pl.all().str.replace(r"^(\d+)\.0$", "$1")))
+
+        # A table from Reddit marks the kind of a parent or thread (`t1_abc`), but not of the post itself (`abc`).
+        bare = ~pl.col("id").str.contains("^t[13]_").fill_null(True)
+        related = pl.col("thread_id", "parent_id")
+        ids = ids.with_columns(pl.when(bare).then(related.str.replace("^t[13]_", "")).otherwise(related))
 
         places = ids["id"].is_null().arg_true()
         if len(places):
@@ -106,6 +111,19 @@ class PostMaker:
         return [frame[name].alias(self._other_names[name]) for name in others]
 
 
+def _parts(frame: pl.DataFrame, roles: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """Each post's own text, what it quotes and its links, from the format's reader or else from the text."""
+    if FINAL not in frame.columns:
+        text, quoted = split_quotes(roles["whole"])
+        return text, quoted, find_urls(text)
+    text, quoted = split_quotes(roles["whole"].set(frame[FINAL], None))
+    links = find_urls(text)
+    if frame[LINKS].count():
+        given = frame[LINKS].str.extract_all(r"https?://\S+").fill_null([])
+        links = given.list.concat(links).list.unique(maintain_order=True)
+    return text.fill_null(roles["whole"]), roles["quoted"].fill_null(quoted), links
+
+
 def _present(value: pl.Expr) -> pl.Expr:
     return pl.when(~value.str.contains(_GONE)).then(value)
 
@@ -113,11 +131,11 @@ def _present(value: pl.Expr) -> pl.Expr:
 def _roles(frame: pl.DataFrame, columns: dict[str, list[str]]) -> pl.DataFrame:
     """One column for each role, null where the file has none."""
     roles = {}
-    for role in ("text", "title", "time", "id", "author", "thread", "parent", "repost"):
+    for role in ("text", "title", "time", "id", "author", "thread", "parent", "repost", "quoted"):
         first, *more = [pl.col(name) for name in columns.get(role, [])] or [pl.repeat(None, pl.len(), dtype=pl.String)]
         if role == "text":
             roles[role] = pl.coalesce(first, *more)
-        elif role == "title":
+        elif role in ("title", "quoted"):
             roles[role] = first
         else:
             value = pl.concat_str(first, *more, separator=" ", ignore_nulls=True) if more else first
@@ -125,12 +143,12 @@ def _roles(frame: pl.DataFrame, columns: dict[str, list[str]]) -> pl.DataFrame:
     return frame.select(**roles)
 
 
-def _with_text(roles: pl.DataFrame) -> pl.DataFrame:
+def _with_text(roles: pl.DataFrame, own_titles: bool) -> pl.DataFrame:
     """Adds `whole`, the title joined with the body, and the `fault` of a row that has no usable text."""
     title, body, whole = pl.col("own_title"), pl.col("body"), pl.col("whole")
     return (
         roles.with_columns(own_title=_present(pl.col("title")), body=_present(pl.col("text")))
-        .with_columns(reply_title=title.str.contains("(?i)^re:").fill_null(False))
+        .with_columns(reply_title=title.str.contains("(?i)^re:").fill_null(False) & (not own_titles))
         .with_columns(
             whole=pl.when(title.is_null() | pl.col("reply_title") | (body == title))
             .then(body)

@@ -50,9 +50,11 @@ def too_deep(value: Any) -> bool:
     return True
 
 
-def as_strings(values: list[Any]) -> pl.Series:
-    """Strings as they are; anything else as JSON."""
+def as_strings(values: list[Any], *, scalars_only: bool = False) -> pl.Series:
+    """Strings as they are; anything else as JSON. With `scalars_only`, lists and objects are blank."""
     kinds = set(map(type, values)) - {_NONE}
+    if scalars_only and kinds & {list, dict}:
+        values = [None if type(value) in (list, dict) else value for value in values]
     try:
         if kinds <= {str}:
             return pl.Series(values, dtype=pl.String)

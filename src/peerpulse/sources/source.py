@@ -6,6 +6,7 @@ import io
 import shutil
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,18 +29,27 @@ HEAD_BYTES = 2**21
 BLOCK_CHARS = 2**22
 _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame, or the skippable frame that pzstd writes first
+File = Path | zipfile.Path
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
-class Source:
-    """A file and the user's options for it. Every method reads afresh from the start."""
+class NoPostsError(PeerpulseError):
+    """The file is sound, but is not one of posts. In a folder or zip it is passed over."""
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
+
+class OversizedError(PeerpulseError):
+    """A record is over the limit."""
+
+
+class Source:
+    """A file, on disk or in a zip, and the user's options for it. Every method reads afresh from the start."""
+
+    def __init__(self, path: File, options: ReadOptions) -> None:
         self.path, self.options = path, options
         if not path.is_file():
             raise self.error("is not a file. Name a file of posts." if path.exists() else "no such file.")
         try:
-            with path.open("rb") as file:
+            with self._stored() as file:
                 self._magic = file.read(4)
         except OSError as error:
             raise self.error(f"cannot be opened ({error.strerror}).") from error
@@ -49,18 +59,27 @@ class Source:
     def error(self, message: str) -> PeerpulseError:
         return PeerpulseError(f"{self.path}: {message}")
 
+    def no_posts(self, message: str = "holds no posts.") -> NoPostsError:
+        return NoPostsError(f"{self.path}: {message}")
+
+    def beside(self, name: str) -> "Source | None":
+        """Another file of the same folder, if it is there."""
+        path = self.path.parent / name
+        return Source(path, ReadOptions()) if path.is_file() else None
+
     def truncated(self, place: str) -> PeerpulseError:
         return self.error(f"the file is truncated: it ends inside {place}. Export or copy it again.")
 
     def oversized(self, line: int) -> PeerpulseError:
-        return self.error(f"the record at line {line} is over the limit of {limits.RECORD_CHARS:,} characters.")
+        limit = f"{limits.RECORD_CHARS:,} characters"
+        return OversizedError(f"{self.path}: the record at line {line} is over the limit of {limit}.")
 
     @property
     def compressed(self) -> bool:
         return self._magic.startswith((_GZIP, *_ZSTD))
 
     def open(self) -> io.BufferedReader:
-        file = self.path.open("rb")
+        file = self._stored()
         if not self.compressed:
             return file
         if self._magic.startswith(_GZIP):
@@ -68,10 +87,19 @@ class Source:
         window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit dumps use 2 GiB
         return io.BufferedReader(_Unpacked(self, file, zstd.open(file, options=window)))
 
+    def _stored(self) -> io.BufferedReader:
+        if isinstance(self.path, Path):
+            return self.path.open("rb")
+        try:
+            member: Any = self.path.open("rb")
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise self.error(f"the zip is damaged ({error}). Copy it again.") from error
+        return io.BufferedReader(_Unpacked(self, None, member))
+
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
         """An uncompressed file, for the formats that are read from the end."""
-        if not self.compressed:
+        if not self.compressed and isinstance(self.path, Path):
             yield self.path
             return
         with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +117,9 @@ class Source:
         if name is None:
             match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
             if match is None:
-                raise self.error("unknown format or text encoding. If it is text, name its encoding with --encoding.")
+                raise self.no_posts(
+                    "unknown format or text encoding. If it is text, name its encoding with --encoding."
+                )
             name = match.encoding
         try:
             "".encode(name)
@@ -127,29 +157,45 @@ class Source:
                 line += block.count("\n") + rest.endswith("\n")
 
 
+def packed_size(path: File) -> int:
+    """The bytes that a file takes on disk or in its zip."""
+    return path.stat().st_size if isinstance(path, Path) else path.root.getinfo(path.at).compress_size
+
+
 class _Unpacked(io.RawIOBase):
     """A decompressing stream that keeps to the size limit and explains its failures."""
 
-    def __init__(self, source: Source, file: io.BufferedReader, stream: io.BufferedIOBase) -> None:
+    def __init__(self, source: Source, file: io.BufferedReader | None, stream: io.BufferedIOBase) -> None:
+        """`file` is what is being unpacked; None for a zip's member, whose size was checked with the zip."""
         self._source, self._file, self._stream = source, file, stream
 
     def readable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._stream.tell()
 
     def readinto(self, buffer: Any) -> int:
         try:
             size = self._stream.readinto(buffer)
         except EOFError as error:
             raise self._source.truncated("its compressed data") from error
-        except (OSError, zlib.error, zstd.ZstdError) as error:
+        except (OSError, zlib.error, zstd.ZstdError, zipfile.BadZipFile) as error:
             raise self._source.error(f"the compressed data is damaged ({error}). Copy the file again.") from error
-        if self._stream.tell() > limits.unpacked(self._file.tell()):
+        if self._file and self._stream.tell() > self._allowed(self._file):
             raise self._source.error(
                 f"unpacks to over {limits.UNPACKED_RATIO} times its size. If you trust it, unpack it yourself."
             )
         return size
 
+    def _allowed(self, file: io.BufferedReader) -> int:
+        path = self._source.path
+        if isinstance(path, Path):
+            return limits.unpacked(file.tell())
+        return limits.UNPACKED_RATIO * packed_size(path)  # or two layers of packing would multiply the limit
+
     def close(self) -> None:
         self._stream.close()
-        self._file.close()
+        if self._file:
+            self._file.close()
         super().close()

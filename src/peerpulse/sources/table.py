@@ -1,4 +1,4 @@
-"""What a format hands to the shared path: frames of String cells, with three columns of bookkeeping."""
+"""What a format hands to the shared path: frames of String cells, with a few columns of bookkeeping."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,10 @@ from peerpulse.sources.source import Source
 ROW = "#row"  # Int64: the line, sheet row or item where a person would look
 RECORD = "#record"  # the raw row, where the format has one
 FAULT = "#fault"  # a Reason, or a Note for something that never was a row of posts; null if the row was read
-BOOKKEEPING = (ROW, RECORD, FAULT)
+# Only tables that `sources.platforms.post.post_table` made have these two.
+LINKS = "#links"  # separated by spaces
+FINAL = "#final"  # Boolean: see `Post.final`
+BOOKKEEPING = (ROW, RECORD, FAULT, LINKS, FINAL)
 
 
 class Reason(StrEnum):
@@ -26,6 +29,8 @@ class Reason(StrEnum):
     QUOTES = "unclosed quote"
     JSON = "not a JSON object"
     NESTING = "nested too deeply"
+    MALFORMED = "malformed record"
+    PRIVATE = "private message"
 
 
 class Note(StrEnum):
@@ -36,6 +41,10 @@ class Note(StrEnum):
     REPEATED_HEADER = "repeats of the header skipped"
     OTHER_SHEETS = "other sheets not read (see --sheet)"
     OTHER_LISTS = "items in other JSON lists not read"
+    CONTEXT = "records that are not posts passed over (likes, follows, notices)"
+    MORE = "places where the listing leaves replies out"
+    DELETION = "notices of deleted posts not acted on (see `peerpulse forget`)"
+    NOT_POSTS = "files that hold no posts passed over"
     DAMAGED_ID = "ids damaged by a spreadsheet, replaced by ids made from the content"
     DAMAGED_LINK = "thread or parent ids damaged by a spreadsheet, left blank"
     MISSING_ID = "blank ids replaced by ids made from the content"

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from typing import Any
 
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.sources.filters import Filter, any_of, date_filters, keyword_filter
+from peerpulse.sources.options import listed
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import PSEUDONYM, Key, keeps_identities
 
@@ -29,13 +31,6 @@ class Cohort:
     exclude_moderators: bool = False
 
 
-@dataclass(frozen=True)
-class Filter:
-    name: str
-    description: str  # fit for the report: it names nobody
-    passes: pl.Expr
-
-
 class Selection:
     """A cohort, checked against one study. `settings` holds no identity, and makes the same selection again."""
 
@@ -44,12 +39,14 @@ class Selection:
         self._folder = folder
         self.filters: list[Filter] = []
         self.settings: dict[str, Any] = {}
-        self._dates(cohort)
-        if keywords := _listed(cohort.keywords):
-            self._add("keywords", keywords, f"mention {' or '.join(map(_quoted, keywords))}", _mentions(keywords))
+        for day, each in date_filters(cohort.since, cohort.until):
+            self._add(each.name, day, each.description, each.passes)
+        if keywords := listed(cohort.keywords):
+            mentions = keyword_filter(keywords, "--keyword")
+            self._add("keywords", keywords, mentions.description, mentions.passes)
         for name, values in cohort.where.items():
-            self._where(name, _listed(values))
-        if names := _listed(cohort.exclude_authors):
+            self._where(name, listed(values))
+        if names := listed(cohort.exclude_authors):
             authors = self._stored("author", names)
             passes = ~pl.col("author").str.to_lowercase().is_in([name.lower() for name in authors]).fill_null(False)
             self._add("exclude_authors", authors, f"are not by {len(authors)} excluded author(s)", passes)
@@ -78,17 +75,6 @@ class Selection:
         self.settings[name] = setting
         self.filters.append(Filter(name.replace("_", " "), description, passes.fill_null(False)))
 
-    def _dates(self, cohort: Cohort) -> None:
-        start = _period("--since", cohort.since)[0] if cohort.since else None
-        end = _period("--until", cohort.until)[1] if cohort.until else None
-        if start and end and start >= end:
-            raise PeerpulseError(f"--since {cohort.since} is later than --until {cohort.until}.")
-        if start:
-            self._add("since", str(start.date()), f"date from {start.date()} or later", pl.col("time") >= start)
-        if end:
-            last = str(end.date() - timedelta(days=1))
-            self._add("until", last, f"date from {last} or earlier", pl.col("time") < end)
-
     def _where(self, name: str, values: list[str]) -> None:
         columns = [
             c for c, kind in self._folder.scan("posts").collect_schema().items() if kind in (pl.String, pl.Boolean)
@@ -100,7 +86,7 @@ class Selection:
         personal = column in ("id", "thread_id", "parent_id", "author", "text") or re.search(
             PSEUDONYM, " ".join(values)
         )
-        shown = f"one of {len(values)} chosen value(s)" if personal else " or ".join(map(_quoted, values))
+        shown = f"one of {len(values)} chosen value(s)" if personal else any_of(values)
         passes = _folded(column).is_in([value.lower() for value in values])
         self._add("where", self.settings.get("where", {}) | {column: values}, f"have {shown} as their {column}", passes)
 
@@ -124,32 +110,3 @@ class Selection:
 
 def _folded(column: str) -> pl.Expr:
     return pl.selectors.by_name(column).as_expr().cast(pl.String).str.to_lowercase()
-
-
-def _listed(values: str | Sequence[str]) -> list[str]:
-    return sorted({str(value).strip() for value in ([values] if isinstance(values, str | int) else values)})
-
-
-def _quoted(text: str) -> str:
-    return f"“{text}”"
-
-
-def _mentions(keywords: list[str]) -> pl.Expr:
-    """Whole words or phrases in any letter case; `*` stands for any further letters."""
-    if not all(keyword.strip("* ") for keyword in keywords):
-        raise PeerpulseError("--keyword is empty. Give a word or phrase, such as metformin or 'inject*'.")
-    escaped = [pl.escape_regex(" ".join(word.split())).replace(r"\*", r"\w*").replace(" ", r"\s+") for word in keywords]
-    either = re.sub("['’]", "['’]", "|".join(escaped))
-    return pl.col("text").str.contains(rf"(?i)(?:^|\W)(?:{either})(?:\W|$)")
-
-
-def _period(option: str, value: str | date) -> tuple[datetime, datetime]:
-    """The start of a year, month or day in UTC, and the start of the next."""
-    text = value.strftime("%Y-%m-%d") if isinstance(value, date) else str(value).strip()
-    for layout, length in (("%Y-%m-%d", "1d"), ("%Y-%m", "1mo"), ("%Y", "1y")):
-        try:
-            start = datetime.strptime(text, layout).replace(tzinfo=UTC)
-        except ValueError:
-            continue
-        return start, pl.Series([start]).dt.offset_by(length).item().astimezone(UTC)
-    raise PeerpulseError(f"{option} {text!r} is not a date. Write 2024, 2024-03 or 2024-03-31.")

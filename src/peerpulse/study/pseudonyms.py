@@ -6,10 +6,10 @@ from collections.abc import Callable
 import polars as pl
 
 from peerpulse.sources.columns import is_account_column
+from peerpulse.sources.ids import ID_COLUMNS
 from peerpulse.study import identifiers as patterns
 from peerpulse.study.key import PSEUDONYM, Key
 
-ID_COLUMNS = ("id", "thread_id", "parent_id")
 _HANDLED = {*ID_COLUMNS, "author", "text", "quoted", "author_role"}
 _KINDS = {
     "profile": patterns.PROFILE,

@@ -1,12 +1,15 @@
 """What was imported, what was left out, and why."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import polars as pl
 
 from peerpulse.pipeline.importing import Imported, imports
 from peerpulse.report.blocks import Block, Flow, Note, Section, Stage
 from peerpulse.report.source import Source
+from peerpulse.sources.batch import total
+from peerpulse.sources.filters import import_filters
+from peerpulse.sources.options import ReadOptions
 from peerpulse.study.key import keeps_identities
 
 
@@ -19,12 +22,16 @@ def build(source: Source) -> Section:
     notes = sum((Counter(each.notes) for each in files), Counter[str]())
     blocks += [Note(f"On import: {count:,} {note}.") for note, count in notes.items()]
     intro = "Every row of the imported files is accounted for."
-    return Section("Included posts", intro, blocks, methods=[_data(source, files), _cohort(source)])
+    return Section(
+        "Included posts", intro, blocks, methods=[_data(source, files), *_import_filters(files), _cohort(source, files)]
+    )
 
 
 def _stages(source: Source, files: list[Imported]) -> list[Stage]:
     rejected = sum((Counter(each.rejected) for each in files), Counter[str]())
     dropped = [(count, reason) for reason, count in rejected.most_common()]
+    filtered = total(each.filtered for each in files)
+    dropped += [(count, f"outside the import filter “{name}”") for name, count in filtered.items()]
     dropped.append((sum(each.repeats for each in files), "repeat of a post already read"))
     kept = sum(each.added for each in files)
     stages = [Stage(kept + sum(count for count, _ in dropped), "rows read", dropped)]
@@ -50,10 +57,7 @@ def _stages(source: Source, files: list[Imported]) -> list[Stage]:
 
 
 def _data(source: Source, files: list[Imported]) -> str:
-    read = "; ".join(
-        f"{each.file} ({each.format}; {', '.join(f'{role} from “{name}”' for role, name in each.columns.items())})"
-        for each in files[:10]
-    )
+    read = "; ".join(map(_file, files[:10]))
     more = f"; and {len(files) - 10} more files" if len(files) > 10 else ""
     privacy = (
         "Account names were kept as imported."
@@ -64,7 +68,24 @@ def _data(source: Source, files: list[Imported]) -> str:
     return f"Posts were read from {read}{more}. A post that occurred more than once was kept once. {privacy}"
 
 
-def _cohort(source: Source) -> str:
+def _file(file: Imported) -> str:
+    columns = ", ".join(f"{role} from “{name}”" for role, name in file.columns.items())
+    return f"{file.file} ({file.format}; {columns})" if columns else f"{file.file} ({file.format})"
+
+
+def _import_filters(files: list[Imported]) -> list[str]:
+    """A sentence for each different set of filters."""
+    names = defaultdict(list)
+    for each in files:
+        if filters := import_filters(ReadOptions(**each.options)):
+            names["; and ".join(one.description for one in filters)].append(each.file)
+    return [
+        f"Only posts that {wording} were imported" + ("." if len(some) == len(files) else f" from {', '.join(some)}.")
+        for wording, some in names.items()
+    ]
+
+
+def _cohort(source: Source, files: list[Imported]) -> str:
     if not source.selection.filters:
-        return "No filter was applied."
+        return "No further filter was applied." if _import_filters(files) else "No filter was applied."
     return f"The cohort is the posts that {'; and '.join(each.description for each in source.selection.filters)}."

@@ -16,10 +16,17 @@ from peerpulse.sources.table import RECORD, ROW, Reason, faults, in_order, table
 _HUGE_NUMBER = r"[:,\[]\s*(?:\d{20}|-\d{19})"  # orjson would round it to a float
 
 
-def recognise(source: Source) -> str | None:
+def first_objects(source: Source) -> list[str]:
+    """The first lines that open an object. Empty unless the file has one object a line."""
     lines = [line for line in _first_lines(source) if line.strip()]
     objects = [line for line in lines if line.lstrip().startswith('{"') or line.startswith("{ ")]
     if len(objects) < max(2, len(lines) / 2) or re.match(r"\s*(\[|\{(.*[\[{])?\s*$)", lines[0]):
+        return []
+    return objects
+
+
+def recognise(source: Source) -> str | None:
+    if not (objects := first_objects(source)):
         return None
     first = _parse_carefully(objects[0])
     if isinstance(first, Reason) or has_text(first, source):
@@ -44,20 +51,24 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
         raw = lines[RECORD]
         careful = raw.str.contains(_HUGE_NUMBER) | (raw.str.count_matches(r"[\[{]") > limits.NESTING)
         values = [
-            _parse_carefully(line) if care else _parse(line)
+            _parse_carefully(line) if care else parse(line)
             for line, care in zip(raw.to_list(), careful.to_list(), strict=True)
         ]
         read = pl.Series([type(value) is dict for value in values], dtype=pl.Boolean)
-        last = block.rpartition("\n")[2].strip()
-        if last.startswith("{") and not last.endswith("}") and not read[-1]:
-            raise source.truncated(f"line {lines[ROW][-1]}")
+        check_ending(source, first, block)
         reasons = [value for value in values if isinstance(value, Reason)]
         broken = [(row, line, why) for (row, line), why in zip(lines.filter(~read).rows(), reasons, strict=True)]
         cells = flatten([value for value in values if isinstance(value, dict)], source)
         yield in_order(table(cells, lines[ROW].filter(read), raw.filter(read)), faults(broken))
 
 
-def _parse(line: str) -> dict[str, Any] | Reason:
+def check_ending(source: Source, first: int, block: str) -> None:
+    last = block[block.rfind("\n") + 1 :].strip()
+    if last.startswith("{") and not last.endswith("}") and isinstance(parse(last), Reason):
+        raise source.truncated(f"line {first + block.count(chr(10))}")
+
+
+def parse(line: str) -> dict[str, Any] | Reason:
     try:
         value = orjson.loads(line)
     except ValueError:

@@ -8,7 +8,7 @@ import polars as pl
 from peerpulse.sources.source import Source
 
 _SIGNATURES = {
-    rb"PK\x03\x04": "a zip archive or a document other than xlsx. Unpack it, or save it as xlsx or CSV",
+    rb"PK\x03\x04": "a zip inside another archive, or a document other than xlsx. Unpack it, or save it as CSV",
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as xlsx or CSV, without a password",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\x00 ]": "an archive. Unpack it first",
     rb"\x1f\x8b|\x28\xb5\x2f\xfd": "compressed twice. Unpack it first",
@@ -30,6 +30,7 @@ def recognise(source: Source) -> str | None:
 
 
 def tables(source: Source) -> Iterator[pl.DataFrame]:
-    raise source.error(
-        f"unknown format: {recognise(source)}. The formats are CSV, TSV, xlsx, Parquet, JSON, JSONL and plain text."
+    raise source.no_posts(
+        f"unknown format: {recognise(source)}. The formats are CSV, TSV, xlsx, Parquet, JSON, JSONL, plain text,"
+        " platforms' exports and saved forum pages."
     )

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from peerpulse.sources import limits
 from peerpulse.sources.columns import names_text
 from peerpulse.sources.header import Header, find_header
-from peerpulse.sources.source import Source
+from peerpulse.sources.source import Source, packed_size
 from peerpulse.sources.table import Note, check_width, faults, table, unique_names
 
 
@@ -46,7 +46,7 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
 
 def _check_size(path: Path, source: Source) -> None:
     with zipfile.ZipFile(path) as archive:
-        limit = min(limits.WORKBOOK_BYTES, limits.unpacked(source.path.stat().st_size))
+        limit = min(limits.WORKBOOK_BYTES, limits.unpacked(packed_size(source.path)))
         if sum(member.file_size for member in archive.infolist()) > limit:
             raise source.error(f"the workbook unpacks to over {limit:,} bytes. Save the sheet as CSV.")
         for name in archive.namelist():
@@ -79,7 +79,7 @@ def _choose_sheet(book: CalamineWorkbook, source: Source) -> tuple[CalamineSheet
             if best is None or score > best[0]:
                 best = (score, sheet, header)
     if best is None:
-        raise source.error("holds no posts.")
+        raise source.no_posts()
     return best[1], best[2], others
 
 

@@ -1,0 +1,1 @@
+"""One module per platform's records. Each has a `PLATFORM`: see `sources.platforms.post.Platform`."""
