@@ -18,6 +18,7 @@ from peerpulse.sources.filters import import_filters, narrowed
 from peerpulse.sources.folders import Member, is_container, members
 from peerpulse.sources.formats import (
     delimited,
+    forum_html,
     json_document,
     json_lines,
     nested_threads,
@@ -40,6 +41,7 @@ from peerpulse.sources.times import order_evidence
 FORMATS: tuple[Format, ...] = (
     parquet,
     xlsx,
+    forum_html,
     unsupported,
     nested_threads,
     platform_json,
