@@ -26,7 +26,7 @@ class ComparingMethods(StudyBase):
     ) -> Comparison:
         """Contrast groups, and keep the result for the report and in the tables `comparison` and `distinctive_words`.
 
-        Group `by` a column, a period or a built-in label, on either side of the date `split`, or by the predicted
+        Group `by` a column, a period, a built-in label or "death"; on either side of the date `split`; or by predicted
         codes of a `codebook`. Posts that lack the built-in labels get them first.
 
         >>> Study("diabetes").compare("forum").measures.filter("significant")  # doctest: +SKIP

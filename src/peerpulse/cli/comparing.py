@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _MOST_ROWS, _MOST_WORDS = 30, 12
-_BY = "A column; day, week, month, quarter or year; or polarity, factuality, emotion or themes."
+_BY = "A column; day, week, month, quarter or year; polarity, factuality, emotion or themes; or death."
 
 
 @app.command(rich_help_panel="Further analyses")

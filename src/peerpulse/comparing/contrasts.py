@@ -69,6 +69,9 @@ def contrast_words(design: Design, rows: np.ndarray, texts: pl.Series) -> pl.Dat
             pl.Series("against_users", design.voices_by_column(other), pl.Int64),
             pl.all(),
         )
+        # A few people's habit is no mark of their group, and no approximation holds for so few.
+        favoured = pl.when(pl.col("z") > 0).then("users").otherwise("against_users")
+        tested = tested.with_columns(p=pl.when(favoured >= MIN_AUTHORS).then("p").otherwise(1.0))
         common = pl.Series(design.voices_by_column(one + other) >= MIN_AUTHORS)
         frames.append(tested.filter(common, pl.col("z").is_not_nan()).sort("z", "word", descending=[True, False]))
     return _with_discoveries(pl.concat(frames))

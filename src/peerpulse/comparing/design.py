@@ -60,7 +60,7 @@ class Design:
 
     def voices(self, present: np.ndarray) -> int:
         """Of the authors marked `present`, the known ones or the unknown. They are not added: they may be the same."""
-        return max(np.count_nonzero(present[: self._known]), np.count_nonzero(present[self._known :]))
+        return int(max(np.count_nonzero(present[: self._known]), np.count_nonzero(present[self._known :])))
 
     def voices_by_column(self, table: sparse.csr_array) -> np.ndarray:
         """`voices` for each column of a table that has a row per author."""

@@ -13,7 +13,7 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline import analysing
 from peerpulse.pipeline.groupings import Grouping
 from peerpulse.pipeline.per_post import PerPostStep
-from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute, fingerprint
+from peerpulse.pipeline.units import Output, StepState, Unit, execute, fingerprint
 from peerpulse.progress import Progress
 from peerpulse.study.catalogue import Finished
 from peerpulse.study.cohort import Selection
@@ -47,14 +47,16 @@ def compare(
 ) -> Comparison:
     """Earlier comparisons by other groupings stay, unless `replace` is set."""
     with folder.writing():
-        counting = {"dictionary": dictionary_digest(request.dictionary), "version": [_VERSION, NORMALISER_VERSION]}
+        counting: dict[str, Any] = {
+            "dictionary": dictionary_digest(request.dictionary),
+            "version": [_VERSION, NORMALISER_VERSION],
+        }
         work = partial(_count, request.dictionary, counting["dictionary"])
         step = PerPostStep(COUNT_STEP, "categories", counting, work, unit_bytes=4_000_000)
         units, keep = step.plan(folder, selection)
         execute(folder, COUNT_STEP, units, progress, title="Counting word categories", settings=counting, keep=keep)
 
-        tables = sorted({"posts", *request.grouping.tables, *(["analysis"] if request.models else [])})
-        if "analysis" in tables:
+        if request.models or request.grouping.kind == "label":
             # Another tier would replace every label that the study has.
             last = folder.catalogue.setting(analysing.STEP)
             analysing.analyse(folder, selection, last["fast"] if last else fast, progress)
@@ -62,13 +64,14 @@ def compare(
         details = asdict(request) | {
             "dictionary": request.dictionary.name if request.dictionary else None,
             "cohort": selection.settings,
-            "tables": tables,
-            "inputs": fingerprint(contents(folder, *tables)),
+            "inputs": request.grouping.inputs(folder, request.models),
         }
         name, posts = request.grouping.title, selection.posts()
         if not posts.head(1).collect().height:
             raise PeerpulseError("No post passes the filters, so there is nothing to compare.")
-        scans = {table: folder.scan(table) for table in ("categories", *tables)}
+        scans = {
+            table: folder.scan(table) for table in ("posts", "categories", *(["analysis"] if request.models else []))
+        }
         contrast = partial(_contrast, request, request.grouping.assign(folder, posts), scans, details)
         others = [] if replace else [unit.name for unit in folder.catalogue.units(STEP) if unit.name != name]
         unit = Unit(name, fingerprint(details, counting), contrast)
@@ -82,7 +85,7 @@ def stored(folder: StudyFolder, unit: Finished) -> Comparison:
 
 
 def is_current(folder: StudyFolder, unit: Finished) -> bool:
-    return bool(unit.details["inputs"] == fingerprint(contents(folder, *unit.details["tables"])))
+    return bool(unit.details["inputs"] == Grouping(**unit.details["grouping"]).inputs(folder, unit.details["models"]))
 
 
 def state(folder: StudyFolder) -> StepState | None:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.special import ndtr, ndtri
+from scipy.special import kl_div, ndtr, ndtri
 
 #: Each side is given this share of extra words, at the rates of both sides together.
 PRIOR = 0.1
@@ -15,7 +15,7 @@ def log_odds(one: sparse.csr_array, other: sparse.csr_array) -> pl.DataFrame:
 
     The estimate is that of Monroe, Colaresi and Quinn (2008, equations 16 and 20). Their variance takes each use of a
     word as independent, so it is multiplied by a design effect over authors (Rao and Scott 1992). `z` is also never
-    larger than that of a score test on authors' totals, in which one author, however insistent, reaches about 1.
+    larger than that of the likelihood-ratio test with the same design effect, which is safer for small counts.
     """
     sides = one.astype(float), other.astype(float)
     counts = np.array([side.sum(axis=0) for side in sides])
@@ -26,14 +26,13 @@ def log_odds(one: sparse.csr_array, other: sparse.csr_array) -> pl.DataFrame:
         rest = (1 + PRIOR) * sizes - uses
         estimate = np.subtract(*np.log(uses / rest))
 
-        unit = pooled * (1 - pooled)
-        scatter = sum(_squares(side, rate) for side, rate in zip(sides, rates, strict=True))
-        design_effect = np.maximum(1, scatter / (sizes.sum() * unit))
+        # The side on which the word is most bunched in a few authors sets the design effect.
+        scatter = np.array([_squares(side, rate) for side, rate in zip(sides, rates, strict=True)])
+        design_effect = np.fmax.reduce(scatter / (counts * (1 - rates)), initial=1)
         error = np.sqrt(design_effect * (1 / uses + 1 / rest).sum(axis=0))
 
-        by_author = _squares(sides[0] / sizes[0, 0] - sides[1] / sizes[1, 0], pooled)
-        score = (rates[0] - rates[1]) / np.sqrt(np.maximum(by_author, design_effect * unit * (1 / sizes).sum()))
-        z = np.sign(estimate) * np.minimum(abs(estimate / error), abs(score))
+        deviance = 2 * (kl_div(counts, sizes * pooled) + kl_div(sizes - counts, sizes * (1 - pooled))).sum(axis=0)
+        z = np.sign(estimate) * np.minimum(abs(estimate / error), np.sqrt(abs(deviance) / design_effect))
         margin = ndtri(0.975) * error
         interval = {"log_odds": estimate, "low": estimate - margin, "high": estimate + margin}
     totals = {"count": counts[0].astype(np.int64), "against_count": counts[1].astype(np.int64)}

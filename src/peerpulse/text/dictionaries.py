@@ -57,7 +57,7 @@ def _open_dictionary() -> Dictionary:
                 members[name] |= {word.replace("_", " ")}
                 if "'" in word and word not in _NEEDS_APOSTROPHE:
                     members[name].add(word.replace("'", ""))
-    entries = defaultdict(set)
+    entries: dict[str, set[int]] = defaultdict(set)
     for position, name in enumerate(listed):
         for word in members[name]:
             entries[word].add(position)
@@ -89,7 +89,7 @@ def _read_dic(path: Path) -> Dictionary:
     problems = [(number, "it stands before the first '%'") for number, _ in lines[: marks[0]]]
     names = _categories(path, lines[marks[0] + 1 : marks[1]], problems)
     positions = {code: position for position, code in enumerate(names)}
-    entries = defaultdict(set)
+    entries: dict[str, set[int]] = defaultdict(set)
     for number, line in lines[marks[1] + 1 :]:
         entry, codes = _entry(line)
         if problem := _fault(entry, codes, names):
