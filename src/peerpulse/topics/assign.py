@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.topics.corpus import bounds, encode, pool
+from peerpulse.topics.corpus import bounds, count_voices, encode, pool
 from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.model import TopicModel
 
 USE_SHARE = 0.1  # a document uses a topic that explains this share of it,
 USE_TOKENS = 2.5  # and this many tokens or most of them: one stray word is no use
-VOICES = 20  # distinct authors are counted exactly up to here
+VOICES = 10
 PERIOD_WORDS = 30
 CHUNK = 500  # documents
 
@@ -27,7 +27,7 @@ class Tally:
 
     `periods`: `posts`, `tokens`, and `evidence`, the number of independent documents.
     `sizes`: by `topic`: `posts`, `tokens`, and `voices`, the smallest keys of its authors.
-    `words`: by `topic`, the `count` of its commonest shareable words.
+    `words`: by `topic`, the `count` and `voices` of its commonest shareable words.
     `uses`: each `topic` that an independent `document` uses: `share`, `weight`, and keys of `thread` and `author`.
     """
 
@@ -48,7 +48,7 @@ class Tally:
             total = cls(
                 periods.group_by("period").sum().sort("period"),
                 sizes.group_by("period", "topic").agg(pl.sum("posts", "tokens"), merged_voices()),
-                _commonest(words.group_by("period", "topic", "word").sum()),
+                _commonest(words.group_by("period", "topic", "word").agg(pl.sum("count"), merged_voices())),
                 tally.uses,
             )
         if total is None:
@@ -56,8 +56,18 @@ class Tally:
         return cls(total.periods, total.sizes, total.words, pl.concat(uses))
 
 
+def voices(keys: pl.Expr) -> pl.Expr:
+    """A group's smallest keys of authors. Such lists can be merged, and count the authors exactly up to their length."""
+    return keys.drop_nulls().unique().sort().head(VOICES).alias("voices")
+
+
 def merged_voices() -> pl.Expr:
-    return pl.col("voices").explode().drop_nulls().unique().sort().head(VOICES)
+    return voices(pl.col("voices").explode())
+
+
+def heard() -> pl.Expr:
+    """How many authors the `voices` of a group's rows stand for, counted up to `VOICES`."""
+    return count_voices(merged_voices()).alias("authors")
 
 
 def assign(
@@ -83,7 +93,11 @@ def assign(
 
     with ThreadPoolExecutor(thread_count(workers)) as threads:
         topics, uses = zip(*threads.map(fit, range(0, len(starts) - 1, CHUNK)), strict=True)
-    return tally(posts, tokens.with_columns(topic=np.concatenate(topics)), pl.concat(uses), model.vocabulary, model)
+    tokens = tokens.with_columns(topic=np.concatenate(topics))
+    # A text on no topic at all is still given the nearest one, so a use needs one of the topic's key words.
+    keyed = tokens.join(model.key_words, on=["topic", "word"], how="semi")
+    evident = pl.concat(uses).join(keyed, on=["document", "topic"], how="semi")
+    return tally(posts, tokens, evident, model.vocabulary, model)
 
 
 def tally(
@@ -114,10 +128,12 @@ def tally(
     sizes = parts.group_by("period", "topic").agg(
         posts=pl.sum("listed").cast(pl.Int64),
         tokens=pl.sum("tokens"),
-        voices=pl.col("author").filter(pl.col("listed") & ~pl.col("duplicate")).unique().sort().head(VOICES),
+        voices=voices(pl.col("author").filter(pl.col("listed") & ~pl.col("duplicate"))),
     )
-    words = tokens.join(posts.filter(~pl.col("duplicate")).select("post", "period"), on="post")
-    words = words.group_by("period", "topic", "word").agg(count=pl.len().cast(pl.Int64))
+    words = tokens.join(posts.filter(~pl.col("duplicate")).select("post", "period", "author"), on="post")
+    words = words.group_by("period", "topic", "word").agg(
+        count=pl.len().cast(pl.Int64), voices=voices(pl.col("author"))
+    )
     words = words.with_columns(word=vocabulary.gather(words["word"]))
     words = words.join(model.words.filter("shareable"), on=["topic", "word"], how="semi")
     uses = uses.join(units.select("document", "period", "weight", "thread", "author"), on="document")

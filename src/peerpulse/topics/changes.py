@@ -2,7 +2,8 @@
 
 A series is the number of documents in each period that use a topic, out of all documents. It is cut into stretches of
 constant rate by optimal partitioning (Jackson et al. 2005). A cut must raise the quasi-binomial likelihood by so much
-that, among all the series and periods tried, chance gives one in fewer than `LEVEL` of corpora (Bonferroni).
+that the false discovery rate among series is `LEVEL` (Benjamini and Hochberg 1995), after a Bonferroni correction for
+the dates tried. Where nothing changes, chance therefore gives a cut in fewer than `LEVEL` of corpora.
 """
 
 from dataclasses import dataclass
@@ -13,8 +14,8 @@ from statistics import NormalDist
 import numpy as np
 
 LEVEL = 0.05
-#: A topic is absent where it is in at most 2% of documents and an eighth as common as is usual for it. Less is a rise
-#: or a fall, however significant. It cannot be zero, since a few documents are always given the wrong topic.
+#: A topic is absent where it is in at most 2% of documents and an eighth as common as is usual for it. A smaller change
+#: is a rise or a fall, however significant. Absent cannot mean zero: a few documents always get the wrong topic.
 ABSENT_SHARE, ABSENT_RATIO = 0.02, 8
 
 
@@ -26,43 +27,66 @@ class Change:
     first: int
     at: int
     end: int
+    rate: float  # on the side where the series is present
     p: float  # adjusted for the search
 
+    def side(self, *, after: bool) -> slice:
+        return slice(self.at, self.end) if after else slice(self.first, self.at)
 
-def find_changes(counts: np.ndarray, totals: np.ndarray, clustering: np.ndarray) -> list[list[Change]]:
+
+def find_changes(
+    counts: np.ndarray, totals: np.ndarray, clustering: np.ndarray, slack: float = 1
+) -> list[list[Change]]:
     """The starts and stops of each row of `counts` (series x periods), out of `totals` documents per period.
 
-    `clustering` is each series' least variance, as a multiple of the binomial's.
+    `clustering` is each series' least variance, as a multiple of the binomial's. `slack` multiplies the rates that
+    count as absent.
     """
-    tests = max(counts.shape[0] * (counts.shape[1] - 1), 1)
-    critical = NormalDist().inv_cdf(LEVEL / tests / 2) ** 2
+    if counts.shape[1] < 2:
+        return [[] for _ in counts]
     dispersion = np.maximum(_dispersion(counts, totals), clustering)
+    tests = counts.size / max(_discoveries(counts, totals, dispersion), 1)
+    critical = NormalDist().inv_cdf(LEVEL / tests / 2) ** 2
     cuts = _partition(counts, totals, dispersion * critical / 2)
-    return [_changes(row, totals, *rest, tests) for row, *rest in zip(counts, cuts, dispersion, strict=True)]
+    return [_changes(row, totals, cuts[i], dispersion[i], tests, slack) for i, row in enumerate(counts)]
 
 
-def adjusted_p(hits: np.ndarray, totals: np.ndarray, dispersion: float, tests: int) -> float:
+def adjusted_p(hits: np.ndarray, totals: np.ndarray, dispersion: float, tests: float) -> float:
     """Could these two rates be one? A G-test, scaled by the dispersion and multiplied by the number of tests."""
     deviance = 2 * (_log_likelihood(hits, totals).sum() - _log_likelihood(hits.sum(), totals.sum()))
     return min(1.0, tests * erfc(sqrt(max(deviance, 0) / dispersion / 2)))
 
 
-def _changes(counts: np.ndarray, totals: np.ndarray, cuts: list[int], dispersion: float, tests: int) -> list[Change]:
+def _changes(
+    counts: np.ndarray, totals: np.ndarray, cuts: list[int], dispersion: float, tests: float, slack: float
+) -> list[Change]:
     if len(cuts) == 2:
         return []
     hits, documents = np.add.reduceat(counts, cuts[:-1]), np.add.reduceat(totals, cuts[:-1])
     rates = hits / documents
-    present = rates > min(ABSENT_SHARE, np.average(rates, weights=hits) / ABSENT_RATIO)
+    present = rates > slack * min(ABSENT_SHARE, np.average(rates, weights=hits) / ABSENT_RATIO)
     turns = np.flatnonzero(np.diff(present)) + 1
     edges = [0, *(cuts[turn] for turn in turns), len(counts)]
     changes = []
     for turn, ((first, at), (_, end)) in zip(turns, pairwise(pairwise(edges)), strict=True):
         sides, sizes = (np.array([row[first:at].sum(), row[at:end].sum()]) for row in (counts, totals))
         off, on = (sides / [at - first, end - at])[:: 1 if present[turn] else -1]
+        low, high = np.sort(sides / sizes)
         # A topic that is only drowned out by a flood of other posts has not stopped.
-        if (p := adjusted_p(sides, sizes, dispersion, tests)) < LEVEL and on >= 2 * off:
-            changes.append(Change(bool(present[turn]), first, at, end, p))
+        if (p := adjusted_p(sides, sizes, dispersion, tests)) < LEVEL and on >= 2 * off and high >= 4 * low:
+            changes.append(Change(bool(present[turn]), first, at, end, float(high), p))
     return changes
+
+
+def _discoveries(counts: np.ndarray, totals: np.ndarray, dispersion: np.ndarray) -> int:
+    """How many series have a single best cut that passes Benjamini and Hochberg's test."""
+    hits, documents = counts.cumsum(axis=1), totals.cumsum()
+    cut = _log_likelihood(hits[:, :-1], documents[:-1])
+    cut += _log_likelihood(hits[:, -1:] - hits[:, :-1], documents[-1] - documents[:-1])
+    gains = np.maximum(cut.max(axis=1) - _log_likelihood(hits[:, -1], documents[-1]), 0) / dispersion
+    p = np.sort([counts.size * erfc(sqrt(gain)) for gain in gains])
+    ranks = np.arange(1, len(p) + 1)
+    return int(ranks[p <= LEVEL * ranks].max(initial=0))
 
 
 def _dispersion(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.text.normalise import Normaliser
 from peerpulse.topics.duplicates import find_copies, stable_hash
 from peerpulse.topics.epochs import TIME
+from peerpulse.topics.settings import check_coverage
 
 POOLED_TOKENS = 400
 MAX_VOCABULARY = 20_000
@@ -36,7 +37,7 @@ def prepare(posts: pl.DataFrame, normaliser: Normaliser | None = None) -> pl.Dat
 
 
 def pool(posts: pl.DataFrame, *within: str) -> pl.DataFrame:
-    """Number documents, and sort by them. A thread's posts are joined in runs of about 400 tokens; copies stay apart."""
+    """Number documents and sort by them. A thread's posts are joined in runs of 400 tokens; copies stay apart."""
     posts = posts.with_row_index("order")
     alone = pl.when(pl.col("duplicate") | (pl.col("thread") >= UNKNOWN)).then("order")
     keys, length = ["thread", *within, "alone"], pl.col("length")
@@ -46,14 +47,23 @@ def pool(posts: pl.DataFrame, *within: str) -> pl.DataFrame:
     return posts.sort("document", "order").drop("order", "alone", "run", "length")
 
 
+def author_keys(authors: pl.Series, ids: pl.Series) -> pl.Series:
+    """A number for each author, or for the post where none is known."""
+    return stable_hash(authors).cast(pl.UInt64).fill_null(stable_hash(ids).cast(pl.UInt64) + UNKNOWN)
+
+
+def count_voices(keys: pl.Expr) -> pl.Expr:
+    """Distinct authors, or posts where no author is known. The two are not added: unsigned posts may be theirs."""
+    return pl.max_horizontal(keys.filter(keys < UNKNOWN).n_unique(), keys.filter(keys >= UNKNOWN).n_unique())
+
+
 def choose_vocabulary(tokens: pl.Series, coverage: float) -> pl.Series:
     """The commonest words that together make up `coverage` of the text, with any as common as the last of them."""
-    if not 0 < coverage <= 1:
-        raise PeerpulseError(f"The coverage is {coverage}. Give a share above 0 and up to 1, such as 0.9.")
+    check_coverage(coverage)
     words = tokens.explode().drop_nulls().alias("word").value_counts().sort("count", "word", descending=[True, False])
     if words.is_empty():
         raise PeerpulseError("The texts hold no words but stop words, so there are no topics to find.")
-    least = words["count"][int((words["count"].cum_sum() < coverage * words["count"].sum()).sum())]
+    least = words["count"][int((words["count"].cum_sum() < coverage * int(words["count"].sum())).sum())]
     return words.filter(pl.col("count") >= least)["word"].head(MAX_VOCABULARY)
 
 

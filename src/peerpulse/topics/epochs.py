@@ -49,8 +49,8 @@ class Calendar:
         count = max((last - start - self.epoch) // self.step + 2, 1)
         if count > MAX_EPOCHS:
             raise PeerpulseError(
-                f"Steps of {spell(self.step)} from {first:%Y-%m-%d} to {last:%Y-%m-%d} make {count:,} epochs; the limit "
-                f"is {MAX_EPOCHS:,}. Give a longer step, or leave out posts with wrong dates."
+                f"Steps of {spell(self.step)} from {first:%Y-%m-%d} to {last:%Y-%m-%d} make {count:,} epochs; the "
+                f"limit is {MAX_EPOCHS:,}. Give a longer step, or leave out posts with wrong dates."
             )
         starts = pl.Series("start", [start + i * self.step for i in range(count)], TIME)
         return starts.to_frame().with_row_index("epoch").with_columns(end=pl.col("start") + self.epoch)

@@ -21,6 +21,7 @@ EVENTS: dict[str, Any] = {
     "share_after": pl.Float64,
     "documents_before": pl.Int64,
     "documents_after": pl.Int64,
+    "authors": pl.Int64,
     "p": pl.Float64,
     "evidence": pl.String,
 }
@@ -28,7 +29,7 @@ EVENTS: dict[str, Any] = {
 
 def describe_event(event: Event, usage: Usage, model: TopicModel, calendar: Calendar) -> dict[str, Any]:
     change, labels = event.change, dict(model.topics.select("topic", "label").iter_rows())
-    sides = slice(change.first, change.at), slice(change.at, change.end)
+    sides = change.side(after=False), change.side(after=True)
     counts = usage.of(event.topic, event.without).counts
     documents = [int(usage.totals[side].sum()) for side in sides]
     shares = [float(counts[side].sum() / total) for side, total in zip(sides, documents, strict=True)]
@@ -48,6 +49,7 @@ def describe_event(event: Event, usage: Usage, model: TopicModel, calendar: Cale
         "share_after": shares[1],
         "documents_before": documents[0],
         "documents_after": documents[1],
+        "authors": usage.authors(event.topic, event.without, change.side(after=change.starts)),
         "p": change.p,
         "evidence": f"{subject} {shares[0]:.1%} of the {documents[0]:,} documents before and {shares[1]:.1%} of the "
         f"{documents[1]:,} after ({p}, allowing for every topic and date tried).",

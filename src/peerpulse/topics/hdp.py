@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.topics.fusion import fuse_topics
 from peerpulse.topics.kernels import fold_in
 from peerpulse.topics.sampler import Chain
 
@@ -69,7 +70,7 @@ class HDP:
             if done > burn_in:
                 chain.record()
             elif done % FUSE_EVERY == 0:
-                chain.fuse_duplicates()
+                fuse_topics(chain)
         counts, slots = chain.mean_counts()
         rank = np.argsort(np.where(slots < chain.anchored, -np.inf, -counts.sum(axis=1)), kind="stable")
         self.counts_ = counts[rank]
@@ -143,5 +144,5 @@ def _tokens(counts: Any) -> tuple[np.ndarray, np.ndarray, int]:
 def _check_size(tokens: float) -> None:
     if tokens > MAX_TOKENS:
         raise PeerpulseError(
-            f"{tokens:,.0f} tokens are over the limit of {MAX_TOKENS:,} a call. Fit a sample, then transform in batches."
+            f"{tokens:,.0f} tokens are over the limit of {MAX_TOKENS:,}. Fit a sample, and transform in batches."
         )

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from peerpulse.topics.assign import Tally, merged_voices
+from peerpulse.topics.assign import Tally, heard
 from peerpulse.topics.changes import Change
 from peerpulse.topics.epochs import TIME, Calendar
 from peerpulse.topics.events import find_events
@@ -16,6 +16,7 @@ from peerpulse.topics.model import TopicModel
 from peerpulse.topics.naming import TOP_WORDS
 from peerpulse.topics.usage import Usage
 
+STAGES = 5
 EDGES = pl.Schema(
     {
         "from_epoch": pl.UInt32(),
@@ -36,6 +37,7 @@ class Lineages:
     undated: pl.DataFrame  # changes that happened somewhere inside a gap in the data
     topics: pl.DataFrame
     flow: pl.DataFrame  # a row per epoch and topic
+    drift: pl.DataFrame  # a row per topic, stage of its life and word
     edges: pl.DataFrame
     epochs: pl.DataFrame
 
@@ -60,7 +62,8 @@ def trace(tally: Tally, model: TopicModel, calendar: Calendar) -> Lineages:
     reported = changes.filter(pl.col("kind") != "handover")
     events, undated = (reported.filter(pl.col("in_gap") == wanted).drop("in_gap") for wanted in (False, True))
     edges = pl.concat([_continuations(flow, epochs), _crossings(changes, flow, model)]).sort(EDGES.names()[:4])
-    return Lineages(events, undated, list_topics(model, sizes, calendar), flow, edges, count_events(epochs, events))
+    topics, drift = list_topics(model, sizes, calendar), word_drift(tally, sizes)
+    return Lineages(events, undated, topics, flow, drift, edges, count_events(epochs, events))
 
 
 def lay_out(
@@ -70,15 +73,15 @@ def lay_out(
     totals = members.join(tally.periods, on="period").group_by("epoch").agg(pl.sum("posts", "tokens"))
     epochs = epochs.join(totals, on="epoch", how="left").fill_null(0).sort("epoch")
     words = members.join(tally.words, on="period").group_by("epoch", "topic", "word").agg(pl.sum("count"))
-    words = words.sort("count", "word", descending=[True, False]).group_by("epoch", "topic")
+    ranked = words.sort("count", "word", descending=[True, False]).group_by("epoch", "topic")
     flow = (
         members.join(sizes, on="period")
         .group_by("epoch", "topic")
-        .agg(pl.sum("posts", "tokens"), pl.any("alive"), authors=merged_voices().len())
+        .agg(pl.sum("posts", "tokens"), pl.any("alive"), authors=heard())
         .filter(pl.col("posts") > 0)
         .join(epochs.select("epoch", "start", total="tokens"), on="epoch")
         .join(
-            words.agg(words=pl.col("word").head(TOP_WORDS), counts=pl.col("count").head(TOP_WORDS)),
+            ranked.agg(words=pl.col("word").head(TOP_WORDS), counts=pl.col("count").head(TOP_WORDS)),
             on=["epoch", "topic"],
             how="left",
         )
@@ -86,7 +89,7 @@ def lay_out(
         .select("epoch", "start", "topic", "posts", "tokens", "share", "authors", "alive", "words", "counts")
         .sort("epoch", "topic")
     )
-    voices = members.join(sizes, on="period").group_by("epoch").agg(authors=merged_voices().len())
+    voices = members.join(sizes, on="period").group_by("epoch").agg(authors=heard())
     alive = flow.group_by("epoch").agg(topics=pl.sum("alive"))
     epochs = epochs.join(voices, on="epoch", how="left").join(alive, on="epoch", how="left").fill_null(0).sort("epoch")
     status = pl.when(pl.col("posts") > 0).then(pl.lit("data")).otherwise(pl.lit("no data"))
@@ -101,7 +104,7 @@ def list_topics(model: TopicModel, sizes: pl.DataFrame, calendar: Calendar) -> p
     """The topics that posts use, largest first."""
     lived = pl.col("period").filter(pl.col("alive") & (pl.col("posts") > 0))
     totals = sizes.group_by("topic").agg(
-        pl.sum("posts", "tokens"), authors=merged_voices().len(), first=lived.min(), last=lived.max()
+        pl.sum("posts", "tokens"), authors=heard(), first=lived.min(), last=lived.max()
     )
     totals = totals.with_columns(share=pl.col("tokens") / pl.sum("tokens")).drop_nulls("last")
     ends = pl.Series([calendar.period_end(start) for start in totals["last"]], dtype=TIME)
@@ -109,6 +112,20 @@ def list_topics(model: TopicModel, sizes: pl.DataFrame, calendar: Calendar) -> p
         "tokens", "topic", descending=[True, False]
     )
     return topics.select("topic", "label", "words", "posts", "tokens", "share", "authors", "first", "last", "coherence")
+
+
+def word_drift(tally: Tally, sizes: pl.DataFrame) -> pl.DataFrame:
+    """Each topic's life in five stages of like size, and the share that its commonest words have in each."""
+    tokens, keys = pl.col("tokens"), ["topic", "stage"]
+    periods = sizes.filter("alive").sort("period").select("topic", "period", "tokens")
+    periods = periods.with_columns(stage=(STAGES * (tokens.cum_sum() - tokens / 2) // tokens.sum()).over("topic"))
+    stages = periods.group_by(keys).agg(start=pl.min("period"), total=tokens.sum())
+    words = tally.words.join(periods, on=["topic", "period"]).group_by(*keys, "word").agg(pl.sum("count"), heard())
+    words = words.sort(*keys, "count", "word", descending=[False, False, True, False]).join(
+        stages, on=keys, maintain_order="left"
+    )
+    words = words.filter(pl.int_range(pl.len()).over(keys) < 2 * TOP_WORDS)
+    return words.select("topic", "start", "word", "count", "authors", share=pl.col("count") / pl.col("total"))
 
 
 def _mark_alive(sizes: pl.DataFrame, times: list[datetime], own: dict[int, list[Change]]) -> pl.DataFrame:

@@ -15,8 +15,10 @@ from peerpulse.topics.naming import TOP_WORDS, describe, shareable_words
 SAMPLE_TOKENS = 1_000_000
 DOCUMENT_TOKENS = 2000  # a longer document is sampled, so that it cannot make topics by its length alone
 SWEEPS = 100
+MANY_DOCUMENTS = 10_000  # so many are short, mix slowly and hold more topics: the chain starts wider and runs longer
 ETA = 0.05
 MIN_AUTHORS = 5
+KEY_WORDS = 3
 TABLES = ("topics", "words")
 
 
@@ -24,7 +26,7 @@ TABLES = ("topics", "words")
 class TopicModel:
     """Two plain frames.
 
-    `topics`: `topic` (the stable id), `label`, `words`, `coherence` and `prior` (its Dirichlet parameter in a document).
+    `topics`: `topic` (the stable id), `label`, `words`, `coherence` and `prior` (its weight in a document's prior).
     `words`: `topic`, `word`, `count`, and `shareable`, which is true where enough authors used the word in that topic.
     """
 
@@ -47,6 +49,13 @@ class TopicModel:
         """Each topic's probability of each word in `vocabulary`."""
         smoothed = self.counts(self.vocabulary) + np.float32(ETA)
         return smoothed / smoothed.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def key_words(self) -> pl.DataFrame:
+        """For each `topic`, the numbers (`word`) of the three words that are both common in it and particular to it."""
+        score = pl.col("count") ** 2 / pl.col("count").sum().over("word")
+        keys = self.words.sort(score, "word", descending=True).group_by("topic").head(KEY_WORDS)
+        return keys.select("topic", word=self.vocabulary.search_sorted(keys["word"]).cast(pl.Int32))
 
     def top_words(self, topics: list[int], count: int = TOP_WORDS) -> list[str]:
         """The likeliest shareable words of these topics taken together."""
@@ -72,7 +81,7 @@ def fit_model(
     *,
     seed: int = 0,
     coverage: float = 0.9,
-    sweeps: int = SWEEPS,
+    sweeps: int | None = None,
     min_authors: int = MIN_AUTHORS,
     previous: TopicModel | None = None,
 ) -> TopicModel:
@@ -90,7 +99,8 @@ def fit_model(
     lengths = np.diff(bounds(tokens["document"]))
     tokens = tokens.filter(rng.random(len(tokens)) * np.repeat(lengths, lengths) < DOCUMENT_TOKENS)
     anchors = None if previous is None else previous.counts(vocabulary)
-    hdp = HDP(seed=seed, sweeps=sweeps, eta=ETA)
+    initial, usual = (88, 3 * SWEEPS) if len(lengths) >= MANY_DOCUMENTS else (56, SWEEPS)
+    hdp = HDP(seed=seed, sweeps=usual if sweeps is None else sweeps, eta=ETA, initial=initial)
     hdp.fit_tokens(bounds(tokens["document"]), tokens["word"].to_numpy(), len(vocabulary), anchors)
     tokens = tokens.with_columns(topic=hdp.assignments_, author=posts["author"].gather(tokens["post"]))
 

@@ -3,13 +3,15 @@
 import numpy as np
 import polars as pl
 
+from peerpulse.topics.corpus import count_voices
+
 TOP_WORDS = 10
 LABEL_WORDS = 4
 
 
 def shareable_words(tokens: pl.DataFrame, min_authors: int) -> pl.DataFrame:
     """The (`topic`, `word`) pairs that enough different authors used, with their `count`, likeliest first."""
-    pairs = tokens.group_by("topic", "word").agg(count=pl.len(), authors=pl.col("author").n_unique())
+    pairs = tokens.group_by("topic", "word").agg(count=pl.len(), authors=count_voices(pl.col("author")))
     pairs = pairs.filter(pl.col("authors") >= min_authors).drop("authors")
     return pairs.sort("topic", "count", "word", descending=[False, True, False])
 
@@ -40,7 +42,7 @@ def _phrases(tokens: pl.DataFrame, min_authors: int) -> dict[int, list[tuple[int
     same = [pl.col(name) == pl.col(name).shift(-1) for name in ("post", "topic")]
     pairs = tokens.with_columns(second=pl.col("word").shift(-1))
     pairs = pairs.filter(*same, pl.col("place") + 1 == pl.col("place").shift(-1), pl.col("word") != pl.col("second"))
-    pairs = pairs.group_by("topic", "word", "second").agg(count=pl.len(), authors=pl.col("author").n_unique())
+    pairs = pairs.group_by("topic", "word", "second").agg(count=pl.len(), authors=count_voices(pl.col("author")))
     pairs = pairs.filter(pl.col("authors") >= min_authors).sort("count", "word", "second", descending=True)
     phrases: dict[int, list[tuple[int, int, int]]] = {}
     for topic, first, second, count, _ in pairs.group_by("topic", maintain_order=True).head(20).iter_rows():

@@ -15,8 +15,8 @@ from peerpulse.topics.assign import tally, thread_count
 from peerpulse.topics.corpus import bounds, choose_vocabulary, encode, pool
 from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.evidence import EVENTS
-from peerpulse.topics.lineages import EDGES, Lineages, count_events, lay_out, list_topics
-from peerpulse.topics.model import TopicModel, build_model
+from peerpulse.topics.lineages import EDGES, Lineages, count_events, lay_out, list_topics, word_drift
+from peerpulse.topics.model import SWEEPS, TopicModel, build_model
 
 JACCARD = 0.5
 LEAST_SHARE = 0.01  # of an epoch's tokens; a smaller topic's tokens go to the others
@@ -36,7 +36,7 @@ def follow_recipe(
     *,
     seed: int,
     coverage: float,
-    sweeps: int,
+    sweeps: int | None,
     min_authors: int,
     workers: int | None,
 ) -> tuple[Lineages, pl.DataFrame, TopicModel]:
@@ -46,8 +46,8 @@ def follow_recipe(
     epochs = calendar.epochs(dated["time"][0], dated["time"][-1])
 
     def fit(row: tuple[Any, ...]) -> _Fit | None:
-        inside = dated.filter(pl.col("time").is_between(*row[1:], closed="left"))
-        return _fit_epoch(row[0], pool(inside).with_columns(period=pl.lit(row[1])), vocabulary, seed, sweeps)
+        inside = dated.filter(pl.col("time").is_between(row[1], row[2], closed="left"))
+        return _fit_epoch(row[0], pool(inside).with_columns(period=pl.lit(row[1])), vocabulary, seed, sweeps or SWEEPS)
 
     with ThreadPoolExecutor(thread_count(workers)) as threads:
         fits = [result for result in threads.map(fit, epochs.iter_rows()) if result is not None]
@@ -90,7 +90,8 @@ def follow_recipe(
     spans = flow.group_by("topic").agg(last=pl.max("start") + calendar.epoch)
     topics = topics.update(spans, on="topic")
     links = pl.DataFrame(edges, EDGES, orient="row")
-    return Lineages(dated_events, undated, topics, flow, links, count_events(laid_out, dated_events)), documents, model
+    frames = topics, flow, word_drift(sums, sizes), links, count_events(laid_out, dated_events)
+    return Lineages(dated_events, undated, *frames), documents, model
 
 
 def _fit_epoch(epoch: int, posts: pl.DataFrame, vocabulary: pl.Series, seed: int, sweeps: int) -> _Fit | None:
@@ -139,7 +140,7 @@ def _link(fits: list[_Fit]) -> tuple[list[np.ndarray], list[tuple[Any, ...]], li
                 "epoch": later.epoch,
                 "before": [int(topic) for topic in before],
                 "after": [int(topic) for topic in after],
-                "evidence": f"{count} topics of the {side} epoch have a Jaccard similarity of {JACCARD} or more with it.",
+                "evidence": f"{count} topics of the {side} epoch reach a Jaccard similarity of {JACCARD} with it.",
                 "in_gap": later.epoch > earlier.epoch + 1,
             }
             for kind, before, after, count, side in found

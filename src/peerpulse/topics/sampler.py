@@ -1,13 +1,10 @@
 """The state of a hierarchical Dirichlet process and its Gibbs updates (Teh, Jordan, Beal and Blei 2006)."""
 
-from math import lgamma
-
 import numpy as np
 
 from peerpulse.topics.kernels import sweep
 
 LANES = 32  # tables are this many topics wide, or a multiple, so that the vectorised loop has no remainder
-ALIKE = 0.7  # topics with a lower cosine are not tried as duplicates
 SPARE = 4  # free slots at the start of a sweep, and so the fewest new topics that it can open
 
 
@@ -76,37 +73,6 @@ class Chain:
         """The living topics' word counts (topics x words), averaged over the recorded states, and their slots."""
         live = np.flatnonzero(self._draws > 0)
         return self._sum[:, live].T / np.float32(self._draws.max()), live
-
-    def fuse_duplicates(self) -> None:
-        """Join topics whose words are likelier to come from one distribution than from two.
-
-        Moving a token at a time, two copies of a topic would take thousands of sweeps to become one. This is a greedy
-        move and not a Gibbs update, so it belongs to the burn-in.
-        """
-        live = np.flatnonzero(self.sizes > 0)
-        rows = self.counts[:, live].T
-        products = rows @ rows.T
-        norms = np.sqrt(np.maximum(products.diagonal() - self.sizes[live], 1))  # sum of n(n - 1): unbiased when small
-        cosines = np.triu(products / np.outer(norms, norms), 1)
-        pairs = np.argwhere(cosines >= ALIKE)
-        for keep, drop in live[pairs[np.argsort(-cosines[tuple(pairs.T)], kind="stable")]]:
-            if drop < self.anchored or not (self.sizes[keep] and self.sizes[drop]):
-                continue
-            one, other = self.counts[:, keep], self.counts[:, drop]
-            if self._log_evidence(one + other) > self._log_evidence(one) + self._log_evidence(other):
-                self.topics[self.topics == drop] = keep
-                for values in (self.counts.T, self.sizes, self.beta):
-                    values[keep] += values[drop]
-                    values[drop] = 0
-
-    def _log_evidence(self, counts: np.ndarray) -> float:
-        """The Dirichlet-multinomial log probability of one topic's words."""
-        values, times = np.unique(counts[counts > 0], return_counts=True)
-        words = sum(
-            n * (lgamma(value + self.eta) - lgamma(self.eta)) for value, n in zip(values.tolist(), times, strict=True)
-        )
-        smoothing = len(counts) * self.eta
-        return float(words + lgamma(smoothing) - lgamma(smoothing + float(counts.sum())))
 
     def _resample_concentrations(self, tables: int, topics: int) -> None:
         rng = self.rng

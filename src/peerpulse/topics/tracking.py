@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
+from peerpulse.inputs import as_list, as_texts
 from peerpulse.text.normalise import Normaliser
 from peerpulse.topics import changes, model
 from peerpulse.topics.assign import USE_SHARE, assign, thread_count
 from peerpulse.topics.corpus import prepare
 from peerpulse.topics.epochs import TIME, Calendar, choose_calendar
 from peerpulse.topics.lineages import Lineages, trace
-from peerpulse.topics.model import MIN_AUTHORS, SWEEPS, TopicModel, fit_model
+from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model
 from peerpulse.topics.recipe import JACCARD, follow_recipe
-
-METHODS = ("evidence", "recipe")
-#: Part of the settings. Raise it when the method changes, so that stored results are redone.
-VERSION = 1
+from peerpulse.topics.settings import VERSION, check_method
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def track_topics(
     previous: Tracking | TopicModel | None = None,
     workers: int | None = None,
     coverage: float = 0.9,
-    sweeps: int = SWEEPS,
+    sweeps: int | None = None,
     min_authors: int = MIN_AUTHORS,
 ) -> Tracking:
     """Find the topics of dated texts, and when they are born, split, merge and die.
@@ -55,8 +54,7 @@ def track_topics(
 
     >>> track_topics(texts, times, epoch="3d", step="1d").events.select("kind", "time", "words")  # doctest: +SKIP
     """
-    if method not in METHODS:
-        raise PeerpulseError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
+    check_method(method)
     if method == "recipe" and previous is not None:
         raise PeerpulseError("The recipe fits every epoch afresh and cannot extend a result. Leave out `previous`.")
     workers = thread_count(workers)
@@ -109,46 +107,28 @@ def describe_settings(fitted: TopicModel, calendar: Calendar, *, method: str, **
 
 
 def _frame(texts: Any, times: Any, threads: Any, authors: Any) -> pl.DataFrame:
-    known = {name: values for name, values in [("threads", threads), ("authors", authors)] if values is not None}
-    columns = {name: _series(name, values) for name, values in {"texts": texts, "times": times, **known}.items()}
-    for name, column in columns.items():
-        if len(column) != len(columns["texts"]):
-            raise PeerpulseError(
-                f"There are {len(columns['texts']):,} texts and {len(column):,} {name}. Give one each."
-            )
-    names = {"texts": "text", "threads": "thread_id", "authors": "author"}
-    strings = {names[name]: column.cast(pl.String) for name, column in columns.items() if name in names}
-    return pl.DataFrame({**strings, "time": _times(columns["times"])})
+    columns = [("text", "texts", as_texts(texts)), ("time", "times", _times(times))]
+    for column, name, values in [("thread_id", "threads", threads), ("author", "authors", authors)]:
+        if values is not None:
+            keys = [None if value is None else str(value) for value in as_list(values, name)]
+            columns.append((column, name, pl.Series(keys, dtype=pl.String)))
+    for _, name, values in columns:
+        if len(values) != (count := len(columns[0][2])):
+            raise PeerpulseError(f"There are {count:,} texts and {len(values):,} {name}. Give one for each text.")
+    return pl.DataFrame({column: values for column, _, values in columns})
 
 
-def _series(name: str, values: Any) -> pl.Series:
-    if isinstance(values, pl.Series):
-        return values
-    if isinstance(values, str) or not hasattr(values, "__len__") or getattr(values, "ndim", 1) != 1:
-        raise PeerpulseError(f"The {name} are a {type(values).__name__}. Give a list or one column, with one per text.")
-    if hasattr(values, "isna"):  # pandas, whose own conversion needs PyArrow
-        values = values.astype(object).where(~values.isna(), None).tolist()
-    elif hasattr(values, "dtype"):
-        values = values.astype("datetime64[us]") if values.dtype.kind == "M" else values.tolist()
+def _times(times: Any) -> pl.Series:
+    if isinstance(times, np.ndarray) and times.dtype.kind == "M":
+        times = times.astype("datetime64[us]")  # NumPy lists nanoseconds as integers
+    return pl.Series([None if time is None else _time(time) for time in as_list(times, "times")], dtype=TIME)
+
+
+def _time(value: Any) -> datetime:
     try:
-        return pl.Series(values)
-    except (TypeError, pl.exceptions.PolarsError) as error:
-        raise PeerpulseError(f"The {name} are of mixed types. Give one type, with None for a missing value.") from error
-
-
-def _times(times: pl.Series) -> pl.Series:
-    if times.dtype == pl.String:
-        return pl.Series([_parse(text) for text in times], dtype=TIME)
-    if times.dtype not in (pl.Date, pl.Datetime, pl.Null):
-        raise PeerpulseError(f"The times are {times.dtype} values. Give dates, datetimes or ISO 8601 strings.")
-    return times.cast(TIME)
-
-
-def _parse(text: str | None) -> datetime | None:
-    try:
-        time = None if text is None else datetime.fromisoformat(text)
+        time = value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
     except ValueError:
-        raise PeerpulseError(
-            f"The time {text!r} is not in ISO 8601 form. Write it like 2024-03-01T09:30:00Z."
-        ) from None
-    return time if time is None else time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        time = None
+    if time is None or isinstance(value, int | float):
+        raise PeerpulseError(f"{value!r} is not a time. Give dates, datetimes or strings like 2024-03-01T09:30:00Z.")
+    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)

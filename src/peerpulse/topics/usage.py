@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from peerpulse.topics.assign import Tally
+from peerpulse.topics.corpus import count_voices
 
 SOURCES = 5  # no author or thread counts for more in a topic than its fifth busiest
 
@@ -27,12 +28,14 @@ class Usage:
         self._uses = {topic: rows for (topic,), rows in uses.partition_by("topic", as_dict=True).items()}
         self._documents = int(tally.uses["document"].to_numpy().max(initial=0)) + 1
         self.topics: list[int] = sorted(self._uses)
+        self._raw = {
+            topic: np.bincount(rows["period"].to_numpy(), rows["weight"].to_numpy(), len(self.totals))
+            for topic, rows in self._uses.items()
+        }
 
     def of(self, topic: int, without: int | None = None) -> Series:
         """The documents that use `topic`; with `without`, only those in which that other topic plays no real part."""
-        uses = self._uses[topic]
-        if without is not None:
-            uses = uses.filter(~_accompanied(uses, self._shares(without)))
+        uses = self._alone(topic, without)
         weights = uses["weight"].to_numpy().astype(float)
         threads, authors = (np.unique(uses[name].to_numpy(), return_inverse=True)[1] for name in ("thread", "author"))
         weights = _capped(_capped(weights, threads), authors)
@@ -55,8 +58,15 @@ class Usage:
 
     def raw(self, topic: int) -> np.ndarray:
         """The documents that use `topic` in each period, with no author or thread capped."""
+        return self._raw[topic]
+
+    def authors(self, topic: int, without: int | None, periods: slice) -> int:
+        uses = self._alone(topic, without).filter(pl.col("period").is_between(periods.start, periods.stop - 1))
+        return int(uses.select(count_voices(pl.col("author"))).item())
+
+    def _alone(self, topic: int, without: int | None) -> pl.DataFrame:
         uses = self._uses[topic]
-        return np.bincount(uses["period"].to_numpy(), uses["weight"].to_numpy(), len(self.totals))
+        return uses if without is None else uses.filter(~_accompanied(uses, self._shares(without)))
 
     def _shares(self, topic: int) -> np.ndarray:
         shares = np.zeros(self._documents, np.float32)
