@@ -7,6 +7,7 @@ from typing import Any
 from peerpulse.api.base import File
 from peerpulse.api.classifying import ClassifyingMethods
 from peerpulse.api.coding import CodingMethods
+from peerpulse.api.collecting import CollectingMethods
 from peerpulse.api.comparing import ComparingMethods
 from peerpulse.api.deaths import DeathMethods
 from peerpulse.api.links import LinkMethods
@@ -18,7 +19,16 @@ from peerpulse.report import writing
 from peerpulse.study.groups import check_groups
 
 
-class Study(PostMethods, TopicMethods, LinkMethods, CodingMethods, ClassifyingMethods, DeathMethods, ComparingMethods):
+class Study(
+    PostMethods,
+    CollectingMethods,
+    TopicMethods,
+    LinkMethods,
+    CodingMethods,
+    ClassifyingMethods,
+    DeathMethods,
+    ComparingMethods,
+):
     """A study folder, seen through a cohort if one is given. The folder is made by the first import.
 
     >>> Study("diabetes").run("posts.csv")  # doctest: +SKIP
