@@ -55,7 +55,7 @@ def summary(source: str, units: Iterable[Finished]) -> Imported:
         file=last["file"],
         format=", ".join(dict.fromkeys(name for each in details for name in each["formats"])),
         columns=next((each["columns"] for each in reversed(details) if each["formats"]), {}),
-        options=last["options"],
+        options=asdict(ReadOptions(**last["options"])),
         added=sum(each["added"] for each in details),
         repeats=sum(each["repeats"] for each in details),
         **{name: total(each[name] for each in details) for name in ("rejected", "notes", "filtered")},

@@ -55,7 +55,8 @@ def _pattern(keyword: str, derivatives: bool) -> str:
     for spelling in (word, singular):
         for family in _FAMILIES:
             stems = [spelling.removesuffix(ending) for ending in family if spelling.endswith(ending)]
-            if stems and len(stems[0].split(" ")[-1]) >= _SHORTEST_STEM:
+            # Long endings make up for a short stem: aut-ism, anx-iety.
+            if stems and len(stems[0].split(" ")[-1]) >= _SHORTEST_STEM - (min(map(len, family)) > 2):
                 forms.update(stems[0] + ending for ending in family)
                 break
     words = "|".join(map(escaped, sorted(forms)))

@@ -9,12 +9,18 @@ PROFILE = (
     rf"(?:https?://|www\.)[a-z0-9.:-]{{1,99}}/(?:[a-z0-9_-]{{1,40}}/){{0,3}}"
     rf"(?:(?:{_MEMBER_PAGES})/\w|@\w|(?:member|memberlist|profile)\.php\?)(?:{_REST})?"
     rf"|(?:https?://|\b)(?:(?:www|m|mobile)\.)?(?:{_SOCIAL})/\w(?:{_REST})?"
-    rf"|\b(?:reddit\.com/(?:u|user)/|bsky\.app/profile/|(?:tiktok|youtube)\.com/@){_NAME}"
+    rf"|\b(?:reddit\.com/(?:u/|user/|r/u_)|bsky\.app/profile/|(?:tiktok|youtube)\.com/@){_NAME}"
+    rf"|(?:(?:https?://)?(?:[a-z]{{1,4}}\.)?reddit\.com)?/message/compose/?\?to={_REST}"
+    r"|\b[a-z0-9-]{1,63}\.bsky\.social\b"
 )
 EMAIL = r"\b[\w.%+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,24}\b"
 # "@ 8pm", "@8pm" and "@10mg" mean "at".
-HANDLE = r"\B@(?:[^\W\d]|\d{1,20}[^\W\d]\w{3}|\d{1,20}_)(?:[\w.-]{0,100}\w)?(?:@[\w.-]{1,100}\w)?"
-REDDITOR = r"\bu/[\w-]{3,20}\b"
+HANDLE = r"\B@(?:[^\W\d]|\d{1,20}[^\W\d]\w{3}|\d{1,20}_)(?:(?:[\w.-]|\\_){0,100}(?:\w|\\_))?(?:@[\w.-]{1,100}\w)?"
+# Where the platform is known, so is what it takes for a mention.
+X_HANDLE = r"(?:(?<![a-z0-9_])|(?<=\brt))@[a-z0-9_]{1,30}(?:@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,8})?"
+SITE_HANDLE = r"(?<![a-z0-9_])@[a-z0-9_][a-z0-9_.-]{0,100}(?:@[\w.-]{1,100}\w|\.[a-z]{2,24}\b)"
+DID = r"\bdid:(?:plc:[a-z0-9]{24}|web:[\w.%-]{0,100}\w)"
+REDDITOR = r"\bu/(?:[\w-]|\\_){3,20}"  # Markdown puts a backslash before an underscore
 # A number needs a country code, a trunk zero or a phone's own grouping: readings and doses have none of these.
 PHONE = (
     r"\B\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){6,11}\b"
