@@ -10,6 +10,7 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline import comparing
 from peerpulse.report import comparison_charts
 from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.clouds import word_cloud
 from peerpulse.report.privacy import GAPS, TOO_FEW
 from peerpulse.report.source import Source
 from peerpulse.study.catalogue import Finished
@@ -141,7 +142,17 @@ def _words(heading: str, found: Comparison) -> list[Block]:
     table = Table(
         f"{heading}: distinctive words", caption, words[list(columns)].rename(columns), folded=len(words) > 12
     )
-    return [table]
+    listed = [rows for rows in words.partition_by("group") if len(rows) >= _FEWEST_CLOUD_WORDS]
+    sized = "Significant words, sized by the evidence (z) that they mark this group."
+    if len(listed) > _MOST_CLOUDS:
+        sized += f" Only the {_MOST_CLOUDS} groups with the most such words have a cloud."
+    clouds = [
+        word_cloud(
+            f"{heading}: words of “{rows['group'][0]}”", sized, rows["word"].to_list(), (rows["z"] ** 2).to_list()
+        )
+        for rows in sorted(listed, key=len, reverse=True)[:_MOST_CLOUDS]
+    ]
+    return [*clouds, table]
 
 
 def _finding(heading: str, measures: pl.DataFrame) -> list[str]:
