@@ -1,0 +1,1 @@
+"""Telling from what others write that a person has died."""
