@@ -27,6 +27,7 @@ from peerpulse.sources.formats import (
     text_lines,
     twarc_csv,
     unsupported,
+    warc,
     xlsx,
 )
 from peerpulse.sources.options import ROLES, ReadOptions
@@ -42,6 +43,7 @@ FORMATS: tuple[Format, ...] = (
     parquet,
     xlsx,
     forum_html,
+    warc,
     unsupported,
     nested_threads,
     platform_json,

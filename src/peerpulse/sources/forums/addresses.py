@@ -2,10 +2,12 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
+from peerpulse.sources.forums.dates import Clock, machine_date
 from peerpulse.sources.forums.tree import Element, first
 
 # Left by browsers, SingleFile and HTTrack in the pages that they save.
@@ -48,6 +50,13 @@ def locate(root: Element, html: str, url: str | None, title: str) -> Place:
     if before == 0 and first(root, "link[rel=prev]") is not None:
         before = None
     return Place(site, digest(key), before, base or given or own or "")
+
+
+def saved_at(html: str) -> datetime | None:
+    """SingleFile notes when it saved a page."""
+    noted = re.search(r"SingleFile[^>]*?saved date: (.*)", html[:4000])
+    date = noted and machine_date(noted[1])
+    return Clock(None, UTC, None).time(date) if date and date.clock else None
 
 
 def next_page(root: Element, place: Place) -> str | None:

@@ -13,9 +13,10 @@ from peerpulse.sources.platforms.html_text import Rendered, rendered
 
 QUOTE = re.compile(r" (?:\w*quote|quoted|quote(?:main|content|box|text)|zitat|citation|cita|citazione|cytat) ")
 _HEADING = re.compile(r" (?:attribution|postedby|quote ?(?:header|title|top|author|head|box title)|quote citation) ")
+_TITLE = re.compile(r" (?:title|head|header|author) ")
 _ADDED = re.compile(
     r" (?:quote expand|expand link|quote controls|attachments?|attachbox|attached files|revision log|sr only"
-    r"|adsbygoogle|advert\w*|onebox body|lightbox meta|unfurl snippet) "
+    r"|adsbygoogle|advert\w*|unfurl snippet) "
 )
 _WROTE = re.compile(
     r"(?i)^(?:quote|zitat|citation|citazione|cita|citaat|cytat|citat|цитата|originally posted|envoyé par)\b.{0,90}$"
@@ -38,7 +39,12 @@ def read_body(body: Element, address: str) -> Rendered:
     while stack:
         element = stack.pop()
         words = names(element)
-        if element.tag == "button" or any(kind.search(words) for kind in (SIGNATURE, EDITED, _ADDED, _HEADING)):
+        caption = words == " meta " and element.getparent().tag == "a"  # Discourse's, under a picture
+        if (
+            caption
+            or element.tag == "button"
+            or any(kind.search(words) for kind in (SIGNATURE, EDITED, _ADDED, _HEADING))
+        ):
             empty(element)
         elif element.tag == "blockquote" or "quote" in element.tag or QUOTE.search(words) or _is_boxed_quote(element):
             _mark_quote(element)
@@ -76,13 +82,20 @@ def _mark_quote(quote: Element) -> None:
         label = text_of(before)
         if label.endswith(":") and _WROTE.match(label):
             empty(before)
-    opening = quote
+    # "Quote:" may come first, and then the name.
+    for _ in range(2):
+        if (heading := _heading(quote)) is not None:
+            empty(heading)
+
+
+def _heading(quote: Element) -> Element | None:
+    opening, size = quote, len(text_of(quote))
     while not (opening.text or "").strip() and (inner := next(filter(_has_words, opening), None)) is not None:
-        opening = inner
-        alone = not (opening.tail or "").strip() and opening.getnext() is None
-        if opening.tag == "cite" or (not alone and _WROTE.match(text_of(opening))):
-            empty(opening)
-            break
+        opening, label = inner, text_of(inner)
+        named = opening.tag in ("cite", "header") or _TITLE.search(names(opening))
+        if 0 < len(label) < min(size, 150) and (named or _WROTE.match(label)):
+            return opening
+    return None
 
 
 def _has_words(element: Element) -> bool:
@@ -95,8 +108,9 @@ def _mark_link(link: Element, address: str) -> None:
     with suppress(ValueError):
         whole = urljoin(address, target)
         parts = urlsplit(whole)
-        inside = parts.hostname == urlsplit(address).hostname
-        if inside and PROFILE.search(f"{parts.path}?{parts.query}") and 0 < len(label) < 40 and "/" not in label:
+        inside = parts.hostname == urlsplit(address).hostname or label.startswith("@")
+        short = 0 < len(label) < 40 and label.count(" ") < 3 and "/" not in label
+        if inside and short and PROFILE.search(f"{parts.path}?{parts.query}"):
             before = link.getprevious()
             marked = ((link.getparent().text if before is None else before.tail) or "").endswith("@")
             empty(link)

@@ -31,11 +31,12 @@ _ZONE = re.compile(r"(?i)(?:\.\d+)? ?(?:(?:z|utc|gmt)\b ?)?(?:([+-]) ?([01]?\d)(
 _NEAR = re.compile(rf"(?i)\b(?:({words.TODAY})|{words.YESTERDAY})\b")
 _SPAN = r"(\d{1,3}|an?|one|eine[mr]?|une?|una|uma?|een) ?([^\W\d]{1,12})"
 _AGO = re.compile(rf"(?i)\b(?:{_SPAN}\.? (?:{words.AGO_AFTER})|(?:{words.AGO_BEFORE}) {_SPAN})\b")
+_BRIEF = re.compile(r"\d\d? ?(?:[hdwy]|mo|mins?|hrs?|wks?|yrs?)")  # "3d", with no word for "ago"
 _LONG_UNITS = ("w", "mo", "y", "d", "h", "jahr", "sem", "an", "añ", "me", "mê", "maand", "ja", "sett", "år", "må", "ve")
 _HINT = re.compile(rf"(?i)\d|\b(?:{words.AGO_AFTER}|vor|il y a|hace|{words.TODAY}|{words.YESTERDAY})\b")
 _PAGE_ZONE = re.compile(
     r"(?i)(?:all times|time ?zone|alle zeit|fuseau|heures (?:sont )?au format|horarios|orari|horários|tijden|czas)"
-    r"[^\d\n]{0,50}?(?:gmt|utc|wez)(.{0,10})"
+    r"[^\d\n]{0,50}?(?:gmt|utc|wez)(.{0,40})"
 )
 
 
@@ -89,6 +90,8 @@ def find_dates(text: str) -> list[Written]:
         if seconds or unit.startswith(_LONG_UNITS):
             ago = timedelta(seconds=seconds * (int(count) if count.isdecimal() else 1)) if seconds else None
             add(match, Written(match.start(), match[0], ago=ago))
+    if _BRIEF.fullmatch(text.strip()):
+        found.append(Written(0, text))
     return sorted(found, key=lambda date: date.start)
 
 
@@ -128,7 +131,10 @@ def page_zone(text: str) -> timezone | None:
     """From a line such as "All times are GMT -5"."""
     stated = _PAGE_ZONE.search(text)
     zone = stated and _ZONE.match(re.sub(r"\.(?!5)", " ", stated[1]))
-    return _offset(zone) if zone else None
+    if not stated or not zone:
+        return None
+    summer = re.search(r"\[ ?(?:DST|Sommerzeit|Heure d.été|zomertijd|ora legale)", stated[1])  # phpBB 3.0 adds an hour
+    return timezone(_offset(zone).utcoffset(None) + timedelta(hours=bool(summer)))
 
 
 def day_comes_first(dates: list[Written], others: Iterable[Written], language: str) -> bool | None:

@@ -4,162 +4,123 @@ A thread is one template, repeated. Elements are grouped by their place in the t
 that holds the most prose, holds the least of the template's own wording, and has a date and a name beside each member.
 """
 
+import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from statistics import mean
+from statistics import fmean, median
 
 from peerpulse.sources.forums.byline import read_byline
-from peerpulse.sources.forums.measures import Measures
-from peerpulse.sources.forums.tree import Cut, Element, names, outermost
+from peerpulse.sources.forums.frames import beside, framed
+from peerpulse.sources.forums.measures import NEVER_BODIES, Measures
+from peerpulse.sources.forums.openings import lone_post, opening_post
+from peerpulse.sources.forums.tree import Cut, Element, outermost
 
-_BODY = re.compile(r"body|content|text|message|msg|comment|post|entry|reply|answer|question|description")
-_INLINE = {"a", "b", "i", "u", "em", "strong", "br", "img", "html", "head", "title", "body", "h1", "h2", "h3", "h4"}
-_FINALISTS = 8
-_NEIGHBOURS = 4
+_FORUM = re.compile(
+    r"(?i)\bfor(?:ums?|o|en)\b|thread|viewtopic|\btopic[.=]|/(?:discussions?|questions|community|boards?|posts)/"
+    r"|//(?:community|boards?|discuss\w*)\."
+)
+_FINALISTS = 25
 
 
 def layout_cuts(root: Element) -> list[Cut]:
     page = Measures(root)
-    ranked = sorted(((_promise(group, page), group) for group in _groups(page)), key=lambda each: -each[0])
+    forum = _is_forum(root)
+    ranked = heapq.nlargest(_FINALISTS, ((_promise(group, page), group) for group in _groups(page)), lambda x: x[0])
     best: list[Cut] = []
-    most = 0.0
-    for promise, group in ranked[:_FINALISTS]:
+    most, listing = 0.0, False
+    for promise, group in ranked:
         if promise > most:
-            cuts = _framed(group, page)
-            if (score := promise * _support(cuts, page)) > most:
+            cuts = framed(_narrowed(group, page), page)
+            if _is_listing(cuts, page):
+                listing |= not best and _share(page.dates, cuts) > 0.5
+            elif (score := promise * _support(cuts, page)) > most and _is_thread(cuts, page, forum):
                 best, most = cuts, score
-    if not best:
-        return _lone_post(page.elements, page, set())
-    return _opening_post(best, page) + best
-
-
-def _kind(element: Element) -> tuple[str, str]:
-    """Numbers and later classes tell posts apart (`post bg2 unread`), so they are no part of the template."""
-    label = next(iter(element.get("class", "").split()), "") or element.get("id") or element.get("itemprop") or ""
-    return element.tag, re.sub(r"\d+|odd|even", "", label)
+    if best and _is_thread(best, page, forum=False):
+        return opening_post(best, page) + best
+    # A thread with no replies repeats nothing, so any doubtful list at its side would win.
+    lone = lone_post(page) if forum else []
+    prose = sum(page.prose[cut.body] for cut in lone)
+    if prose > 150 * listing and (len(best) < 3 or prose**0.6 > 2 * most):
+        return lone
+    return opening_post(best, page) + best if best else []
 
 
 def _groups(page: Measures) -> list[list[Element]]:
     """Elements of a kind: anywhere, under a kind of parent, and at one place in that parent."""
     groups: dict[tuple, list[Element]] = defaultdict(list)
-    paths: dict[Element, int] = {}
-    kinds = {element: _kind(element) for element in page.elements}
+    paths: dict[Element, int] = {}  # a number for the way down from the nearest element that has a name
+    numbers: dict[tuple, int] = {}
     places = Counter[tuple]()
-    for element, kind in kinds.items():
+    for element, kind in page.kinds.items():
         parent = element.getparent()
-        paths[element] = hash((kind, paths.get(parent)) if not kind[1] else kind)
-        places[parent, kind] += 1
-        if element.tag in _INLINE or element in page.aside:
+        paths[element] = numbers.setdefault((kind, None if kind[1] else paths.get(parent)), len(numbers))
+        if element.tag in NEVER_BODIES:
             continue
+        places[parent, element.tag] += 1
         groups["kind", paths[element]].append(element)
         groups["under", kind, paths.get(parent)].append(element)
-        groups["place", kind, paths.get(parent), places[parent, kind]].append(element)
-    distinct = {tuple(group) for group in groups.values() if len(group) > 1 and any(map(page.prose.get, group))}
-    found = (outermost(group) for group in sorted(distinct, key=lambda group: [page.order[each] for each in group]))
-    return [group for group in found if len(group) > 1]
+        groups["place", element.tag, paths.get(parent), places[parent, element.tag]].append(element)
+    distinct = dict.fromkeys(
+        tuple(each) for each in groups.values() if len(each) > 1 and any(map(page.prose.get, each))
+    )
+    return [group for group in map(outermost, distinct) if len(group) > 1]
 
 
 def _promise(group: list[Element], page: Measures) -> float:
     """Length counts for less and less, so that many short posts outweigh one long article."""
     prose = sum(page.prose[element] ** 0.6 for element in group)
-    # A body holds no date or name of its own. What surrounds a body holds both.
-    bare = mean(1 - 0.3 * bool(page.dates[each]) - 0.2 * bool(page.people[each]) for each in group)
-    pure = mean((page.prose[each] + 1) / (page.prose[each] + 2 * page.labels[each] + 1) for each in group)
-    named = 1.0 if _BODY.search(names(group[0])) else 0.8
-    siblings = len({element.getparent() for element in group}) / len(group)
-    paragraphs = siblings if group[0].tag in ("p", "li", "span", "font") and not group[0].get("class") else 1
-    return prose * bare * pure * named * paragraphs
+    worth = fmean(page.worth(element) for element in group)
+    paragraphs = group[0].tag in ("p", "li", "span", "font") and not group[0].get("class")
+    return prose * worth * (max(0.3, len({each.getparent() for each in group}) / len(group)) if paragraphs else 1)
 
 
-def _framed(bodies: list[Element], page: Measures) -> list[Cut]:
-    """Each body with all that surrounds no other, and with its neighbours if they hold the date or the name."""
-    holds = Counter(above for body in bodies for above in body.iterancestors())
-    tops = []
-    for top in bodies:
-        while holds[top.getparent()] == 1:
-            top = top.getparent()
-        tops.append(top)
-    taken = set(tops) | set(holds)
-    frames = [[top] for top in tops]
-    for counts in (page.dates, page.people):
-        for backwards in (True, False):
-            found = [_beside(counts, frame, body) for frame, body in zip(frames, bodies, strict=True)]
-            if mean(found) > 0.7:
-                break
-            more = [_neighbours(frame, backwards, taken, counts) for frame in frames]
-            if more[0 if backwards else -1] and mean(map(bool, more)) > 0.6:
-                frames = [some + frame if backwards else frame + some for some, frame in zip(more, frames, strict=True)]
-                taken.update(*more)
-    # A post that is the only one in its part of the page would take in all of that part.
-    usual = sorted(sum(page.size[top] for top in frame) - page.size[body] for frame, body in zip(frames, bodies))
-    limit = 4 * usual[(len(usual) - 1) // 2] + 200
-    return [
-        Cut(frame if sum(map(page.size.__getitem__, frame)) - page.size[body] <= limit else [_around(body, page)], body)
-        for frame, body in zip(frames, bodies, strict=True)
-    ]
-
-
-def _beside(counts: dict[Element, int], frame: list[Element], body: Element) -> bool:
-    return sum(counts[top] for top in frame) > counts[body]
-
-
-def _neighbours(
-    frame: list[Element], backwards: bool, taken: set[Element], counts: dict[Element, int]
-) -> list[Element]:
-    found: list[Element] = []
-    for sibling in frame[0 if backwards else -1].itersiblings(preceding=backwards):
-        if sibling in taken or len(found) == _NEIGHBOURS:
+def _narrowed(bodies: list[Element], page: Measures) -> list[Element]:
+    """Goes inside wrappers, for as long as every body has one child of the same kind that holds all its prose."""
+    while all(map(len, bodies)):
+        inner = [max(body, key=lambda child: (page.prose[child], page.size[child])) for body in bodies]
+        whole = all(page.prose[child] == page.prose[body] for child, body in zip(inner, bodies, strict=True))
+        if not whole or len({page.kinds[child] for child in inner}) > 1 or inner[0].tag in (*NEVER_BODIES, "p"):
             break
-        found.append(sibling)
-        if counts[sibling]:
-            return found[::-1] if backwards else found
-    return []
-
-
-def _around(body: Element, page: Measures, outside: Iterable[Element] = ()) -> Element:
-    """The nearest element around a body to add a date and a name, or as many of them as it can."""
-    best, most = body, 0
-    for top in body.iterancestors():
-        if top in outside or top.tag == "body" or most == 2:
-            break
-        if (found := _beside(page.dates, [top], body) + _beside(page.people, [top], body)) > most:
-            best, most = top, found
-    return best
+        bodies = inner
+    return bodies
 
 
 def _support(cuts: list[Cut], page: Measures) -> float:
     """How much the frames look like posts', from 0 to 1."""
-    dated = mean(_beside(page.dates, cut.frame, cut.body) for cut in cuts)
-    signed = mean(_beside(page.people, cut.frame, cut.body) for cut in cuts)
-    if max(dated, signed) < 0.5:
-        return 0
-    # A list of other threads has a linked heading over each extract.
-    teasers = mean(_beside(page.headlines, cut.frame, cut.body) for cut in cuts)
-    return (0.2 + 0.5 * dated + 0.3 * signed) * (1 - 0.8 * teasers)
+    dated, signed, headed = (_share(counts, cuts) for counts in (page.dates, page.people, page.headlines))
+    # Prose that is left in the frames means that the group has only a part of each post.
+    inside = sum(page.prose[cut.body] ** 0.6 for cut in cuts)
+    whole = sum((page.prose[cut.body] + beside(page.prose, cut)) ** 0.6 for cut in cuts)
+    return (0.1 + 0.55 * dated + 0.35 * signed) * (1 - 0.4 * headed) * (inside / whole) ** 0.5
 
 
-def _opening_post(replies: list[Cut], page: Measures) -> list[Cut]:
-    """The question above the answers, where it has a template of its own."""
-    start = replies[0].frame[0]
-    outside = set(start.iterancestors())
-    above = [each for each in page.elements[: page.order[start]] if each not in outside]
-    titles = [page.order[each] for each in above if each.tag == "h1"]
-    return _lone_post([each for each in above if page.order[each] > min(titles, default=0)], page, outside)
+def _share(counts: dict[Element, int], cuts: list[Cut]) -> float:
+    return fmean(bool(beside(counts, cut)) for cut in cuts)
 
 
-def _lone_post(elements: list[Element], page: Measures, outside: set[Element]) -> list[Cut]:
-    """The longest run of prose that has a date and a name near it."""
+def _is_listing(cuts: list[Cut], page: Measures) -> bool:
+    """A list of threads or forums has a linked title of its own with each short extract."""
+    titled = fmean(any(page.headlines[top] for top in cut.frame) for cut in cuts)
+    return titled > 0.75 and median(page.prose[cut.body] for cut in cuts) < 320
 
-    def worth(element: Element) -> float:
-        bare = 1 - 0.3 * bool(page.dates[element]) - 0.2 * bool(page.people[element])
-        named = 1.0 if _BODY.search(names(element)) else 0.6
-        return (page.prose[element] - 2 * page.labels[element]) * bare * named
 
-    choices = [each for each in elements if page.flow[each] and each.tag not in _INLINE and each not in page.aside]
-    for body in sorted(reversed(choices), key=worth, reverse=True)[:3]:
-        cut = Cut([_around(body, page, outside)], body)
-        byline = read_byline(cut, {body})
-        if worth(body) > 0 and byline.date and byline.author and _beside(page.people, cut.frame, body):
-            return [cut]
-    return []
+def _is_thread(cuts: list[Cut], page: Measures, forum: bool) -> bool:
+    """Any page repeats something. One that does not call itself a forum has to show more."""
+    dated, signed = _share(page.dates, cuts), _share(page.people, cuts)
+    worded = fmean(page.prose[cut.body] > 0 and cut.body not in page.aside for cut in cuts)
+    if forum:
+        return worded > 0.5 and (dated >= 0.5 or signed >= 0.8)
+    alike = len({cut.frame[0].tag for cut in cuts}) == 1 or len(cuts) > 3
+    compact = median(beside(page.prose, cut) for cut in cuts) < 300
+    if worded <= 0.6 or dated < 0.7 or not compact or not alike:
+        return False
+    bodies = {cut.body for cut in cuts}
+    return signed >= 0.6 or fmean(bool(read_byline(cut, bodies).author) for cut in cuts[:10]) >= 0.8
+
+
+def _is_forum(root: Element) -> bool:
+    """By its title, its own address, or the addresses that it links to."""
+    own = root.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")
+    if re.search(r"(?i)for[ou]m|\bforo\b|message ?board", root.findtext(".//title") or ""):
+        return True
+    return any(map(_FORUM.search, own)) or sum(map(bool, map(_FORUM.search, root.xpath("//a/@href")))) > 4

@@ -8,9 +8,35 @@ from peerpulse.sources.forums.byline import AUTHOR, PROFILE, SIGNATURE
 from peerpulse.sources.forums.dates import find_dates
 from peerpulse.sources.forums.tree import BLOCKS, Element, names
 
-_ASIDE = re.compile(r" (?:sidebar|related|similar|recommended|trending|popular|cookies?|consent|breadcrumbs?|modal) ")
-_DATE_LINE = 80  # a longer text that has a date in it is prose
-_HEADINGS = ("h2", "h3", "h4", "h5")
+Kind = tuple[str, str]
+
+NEVER_BODIES = {
+    "a",
+    "b",
+    "i",
+    "u",
+    "em",
+    "strong",
+    "br",
+    "img",
+    "html",
+    "head",
+    "title",
+    "body",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+}
+_BODY = re.compile(r"body|content|text|message|msg|comment|post|entry|reply|answer|question|description")
+_ASIDE = re.compile(
+    r" (?:sidebar|related|similar|recommended|trending|popular|latest|cookies?|consent|breadcrumbs?|modal|menu) "
+)
+_SETTING = re.compile(r" (?:has|with|without|no|select|show|hide) ")  # `has-sidebar` is not a sidebar
+_DIGITS = re.compile(r"\d+")
+_VARYING = re.compile(r"\d+|odd|even")
+_DATE_LINE = 100  # a longer text that has a date in it is prose
+_LABEL = 150  # a longer text is prose even if it is repeated
 
 
 class Measures:
@@ -19,72 +45,86 @@ class Measures:
     def __init__(self, root: Element) -> None:
         self.elements: list[Element] = list(root.iter())
         self.order = {element: place for place, element in enumerate(self.elements)}
-        self.size, self.prose, self.labels, self.flow, self.dates, self.people, self.headlines = (
-            dict.fromkeys(self.elements, 0) for _ in range(7)
+        self.kinds = {element: _kind(element) for element in self.elements}
+        self.size, self.prose, self.labels, self.dates, self.people, self.headlines = (
+            dict.fromkeys(self.elements, 0) for _ in range(6)
         )
-        self.aside: set[Element] = set()  # where no post's body is
+        self.flow = dict.fromkeys(self.elements, 0)  # prose that is not inside a further container
+        self.aside: set[Element] = set()  # in a menu, quote or signature, where a post's body is unlikely to be
         self._texts = {element: texts for element in self.elements if (texts := _own_texts(element))}
-        self._repeats = Counter(_shape(text) for texts in self._texts.values() for text in texts)
-        self._links = Counter(element.get("href", "").partition("#")[0] for element in root.iter("a"))
-        self._count(sum(len(text) for texts in self._texts.values() for text in texts))
+        self._repeats = Counter(self._wording(each, text) for each, texts in self._texts.items() for text in texts)
+        for element, texts in self._texts.items():
+            self.size[element] = sum(map(len, texts))
+        self._add_up(self.size)
+        self._classify()
+        self._add_up(self.prose, self.labels, self.dates, self.people, self.headlines)
+        for element in reversed(self.elements[1:]):
+            if element.tag not in BLOCKS or element.tag == "p":
+                self.flow[element.getparent()] += self.flow[element]
 
-    def _count(self, page_size: int) -> None:
-        for element in reversed(self.elements):
-            self.size[element] += sum(map(len, self._texts.get(element, ())))
-            if (parent := element.getparent()) is not None:
-                self.size[parent] += self.size[element]
+    def worth(self, element: Element) -> float:
+        """From 0 to 1. A body holds no date, name or wording of the template's. What surrounds one holds all three."""
+        bare = 1 - 0.3 * bool(self.dates[element]) - 0.2 * bool(self.people[element])
+        pure = (self.prose[element] + 1) / (self.prose[element] + 2 * self.labels[element] + 1)
+        return bare * pure * (1.0 if _BODY.search(names(element)) else 0.8) * (0.25 if element in self.aside else 1)
 
-        linked, quoted, signed = set(), set(), set()
-        for element in self.elements:
-            parent, words = element.getparent(), names(element)
-            # A class such as `has-sidebar` may be on what holds the whole page.
-            minor = self.size[element] < 0.4 * page_size
-            if parent in linked or element.tag in ("a", "button", "label", "title", "h1"):
-                linked.add(element)
-            if parent in quoted or (minor and QUOTE.search(words) and " select " not in words):
-                quoted.add(element)
-            if parent in signed or (minor and SIGNATURE.search(words) and " has " not in words):
-                signed.add(element)
-            if parent in self.aside or element in signed or (minor and (element.tag == "nav" or _ASIDE.search(words))):
-                self.aside.add(element)
-            if element in quoted:
-                self.prose[element] = self.flow[element] = sum(map(len, self._texts.get(element, ())))
-            elif element in signed:
-                self.labels[element] = sum(map(len, self._texts.get(element, ())))
-            else:
-                self._own(element, words, element in linked)
-        self.aside |= quoted
-
+    def _add_up(self, *measures: dict[Element, int]) -> None:
         for element in reversed(self.elements[1:]):
             parent = element.getparent()
-            for counts in (self.prose, self.labels, self.dates, self.people, self.headlines):
+            for counts in measures:
                 counts[parent] += counts[element]
-            if element.tag not in BLOCKS or element.tag == "p":
-                self.flow[parent] += self.flow[element]
 
-    def _own(self, element: Element, words: str, linked: bool) -> None:
+    def _classify(self) -> None:
+        linked, quoted, signed = set(), set(), set()
+        page_size = self.size[self.elements[0]]
+        for element in self.elements:
+            parent, words, tag = element.getparent(), names(element), element.tag
+            if parent in linked or tag in ("button", "label", "title", "h1") or (tag == "a" and element.get("href")):
+                linked.add(element)
+            named = words != "  " and self.size[element] < 0.4 * page_size and not _SETTING.search(words)
+            if parent in quoted or (named and QUOTE.search(words)):
+                quoted.add(element)
+            if parent in signed or (named and SIGNATURE.search(words)):
+                signed.add(element)
+            if parent in self.aside or tag == "nav" or (named and _ASIDE.search(words)):
+                self.aside.add(element)
+            if element in signed:
+                self.labels[element] = sum(map(len, self._texts.get(element, ())))
+            elif element in quoted:  # its dates and names are those of another post
+                self.prose[element] = self.flow[element] = sum(map(len, self._texts.get(element, ())))
+            else:
+                self._measure(element, words, element in linked)
+        self.aside |= quoted | signed
+
+    def _measure(self, element: Element, words: str, linked: bool) -> None:
         address = element.get("href", "") if element.tag == "a" else ""
-        person = bool(PROFILE.search(address) or (AUTHOR.search(words) and 0 < self.size[element] < 60))
+        short = 0 < self.size[element] < 60
+        person = bool((address and PROFILE.search(address)) or (short and AUTHOR.search(words)))
         self.people[element] = person
-        self.dates[element] = element.tag == "time" or "data-time" in element.attrib
-        if address and not person and self.size[element] > 15 and "#" not in address and self._links[address] < 4:
-            heading = element.getparent()
-            self.headlines[element] = heading.tag in _HEADINGS or " title " in words + names(heading)
+        self.dates[element] = element.tag == "time" or "data-time" in element.attrib or "datetime" in element.attrib
         for text in self._texts.get(element, ()):
-            dated = len(text) < _DATE_LINE and any(len(text) < 45 or date.clock for date in find_dates(text))
+            dates = find_dates(text) if len(text) < _DATE_LINE else []
+            dated = any(date.clock or len(text) < len(date.text) + 35 for date in dates)
             self.dates[element] += dated
-            if dated or person or (self._repeats[_shape(text)] > 2 and len(text) < 60):
+            if dated or person or (len(text) < _LABEL and self._repeats[self._wording(element, text)] > 1):
                 self.labels[element] += len(text)
             elif not linked:
                 self.prose[element] += len(text)
+            elif len(text) > 12 and " " in text and "#" not in address:
+                self.headlines[element] = 1
         self.flow[element] = self.prose[element]
+
+    def _wording(self, element: Element, text: str) -> tuple[Kind, Kind | None, str]:
+        """The same for "Posts: 12" and "Posts: 340", if they stand in the same place."""
+        return self.kinds[element], self.kinds.get(element.getparent()), _DIGITS.sub("0", text[:_LABEL])
+
+
+def _kind(element: Element) -> Kind:
+    """Numbers and later classes tell posts apart (`post bg2 unread`), so they are no part of the template."""
+    label = next(iter(element.get("class", "").split()), "") or element.get("id") or element.get("itemprop")
+    return element.tag, _VARYING.sub("", label) if label else ""
 
 
 def _own_texts(element: Element) -> list[str]:
     texts = (element.text, *(child.tail for child in element))
     return [" ".join(text.split()) for text in texts if text and not text.isspace()]
-
-
-def _shape(text: str) -> str:
-    """ "Posts: 12" and "Posts: 340" are the same wording."""
-    return re.sub(r"\d+", "0", text) if len(text) < 60 else ""

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from peerpulse.sources.forums.addresses import Place, digest, locate, next_page
+from peerpulse.sources.forums.addresses import Place, digest, locate, next_page, saved_at
 from peerpulse.sources.forums.body import read_body
 from peerpulse.sources.forums.byline import Byline, read_byline
 from peerpulse.sources.forums.dates import Clock, Written, day_comes_first, find_dates, page_zone
@@ -42,6 +42,8 @@ def read_page(
 
     A time is in ISO form, with an offset if the page states one. Raises `PeerpulseError` for a page past the limits.
     """
+    if saved and not 1990 < saved.year < 3000:
+        saved = None
     root = parse(html)
     described = [] if general_only else json_ld_cuts(root)
     strip_unseen(root)
@@ -56,17 +58,20 @@ def read_page(
         language = (root.get("lang") or root.get("xml:lang") or "").lower()
         day_first = day_comes_first(dates, _all_dates(root), language)
     local = any(date.zone is None for date in dates)
-    clock = Clock(day_first, page_zone(text_of(root)[-5000:]) if local else None, saved)
+    clock = Clock(day_first, page_zone(text_of(root)[-5000:]) if local else None, saved or saved_at(html))
     posts = list(_posts(cuts, bylines, place, clock))
     return Page(posts, _heading(root, title), method, next_page(root, place), sum(map(clock.in_doubt, dates)))
 
 
 def _cuts(root: Element, html: str, described: list[Cut]) -> tuple[str, list[Cut]]:
     engine, cuts = engine_cuts(root, html)
-    if cuts:
+    if len(cuts) > 1:
+        return engine, cuts
+    marked, general = microdata_cuts(root), layout_cuts(root)
+    # A theme may keep the engine's template for the first post only.
+    if cuts and (len(general) < 3 or len(text_of(cuts[0].body)) > sum(len(text_of(cut.body)) for cut in general)):
         return engine, cuts
     # Sites often mark up only the question, or only the best answers.
-    marked, general = microdata_cuts(root), layout_cuts(root)
     if marked and len(marked) >= max(len(general), len(described)):
         return "schema.org", marked
     return ("schema.org", described) if len(described) > len(general) else ("general", general)
@@ -78,8 +83,12 @@ def _posts(cuts: list[Cut], bylines: list[Byline], place: Place, clock: Clock) -
     for cut, byline, number, position in zip(cuts, bylines, _numbers(cuts), _positions(bylines, place), strict=True):
         said = read_body(cut.body, place.base)
         time = byline.date and clock.time(byline.date)
-        if not number or not place.site:
-            content = digest(number, byline.author, said.text)
+        if number and not place.site:
+            number = digest(number, byline.author)
+        elif not number:
+            # One member may write "Thanks" on two pages. A date is otherwise left out, since "Today" will change.
+            day = byline.date.text if byline.date and byline.date.year and len(said.text) < 60 else None
+            content = digest(byline.author, said.text, day)
             seen[content] += 1
             number = f"{content}-{seen[content]}"
         yield Post(

@@ -12,7 +12,7 @@ from peerpulse.errors import PeerpulseError
 
 Element: TypeAlias = Any  # lxml ships no types
 
-PAGE_CHARS = 16_000_000
+PAGE_CHARS = 64_000_000
 ELEMENTS = 200_000  # a page of 100 posts has about 15,000
 BLOCKS = frozenset(
     {"address", "article", "aside", "blockquote", "body", "center", "dd", "div", "dl", "dt", "fieldset", "footer"}
