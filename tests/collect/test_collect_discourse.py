@@ -110,7 +110,7 @@ def test_a_closed_topic_is_a_gap_and_a_deleted_one_is_not(server, new):
     server.routes |= {"/t/5.json": Reply(status=403), "/t/4.json": Reply(status=404)}
     with pytest.warns(pp.PeerpulseWarning):
         result = new.collect("discourse", server.url)
-    assert (result.added, result.missing) == (1, ["1 topic(s) left out: access refused."])
+    assert (result.added, result.missing) == (1, ["1 thread(s) left out: access refused."])
 
 
 def test_dates_spare_the_topics_outside_them(server, new):

@@ -28,6 +28,7 @@ class CollectingMethods(StudyBase):
         since: str | date | None = None,
         until: str | date | None = None,
         threads: str | None = None,
+        day_first: bool | None = None,
         limit: int | None = None,
         delay: float = 1.0,
         restart: bool = False,
@@ -49,7 +50,7 @@ class CollectingMethods(StudyBase):
         names, deaths = tuple(os.fspath(target).strip() for target in targets), {}
         if service == "x-mentions":
             names, deaths = (), self._deaths_in(names)
-        collector = collector_for(Job(service, names, server, days.get("since"), end, threads, deaths))
+        collector = collector_for(Job(service, names, server, days.get("since"), end, threads, day_first, deaths))
         result = collect(self.folder, collector, options, self.progress)
         if not result.complete:
             advice = "What was fetched is kept, and the same command goes on from there."

@@ -72,9 +72,10 @@ def forum(
     threads: Annotated[
         str | None, typer.Option(metavar="PATTERN", help="What threads' addresses contain; * is a wildcard.")
     ] = None,
+    day_first: Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2021.")] = None,
 ) -> None:
     """Any other forum, page by page, obeying its robots.txt."""
-    _collect(study, "forum", *urls, threads=threads, **dates, **pace)
+    _collect(study, "forum", *urls, threads=threads, day_first=day_first, **dates, **pace)
 
 
 @services.command()

@@ -12,6 +12,7 @@ from peerpulse.text.richness import MIN_AUTHORS
 
 TITLE = "Links"
 _MOST_DOMAINS = 15
+_OTHER_NAMES = {"youtu.be": "youtube.com", "redd.it": "reddit.com", "old.reddit.com": "reddit.com"}
 _ENOUGH = pl.col("authors") >= MIN_AUTHORS
 _METHOD = (
     "Links were followed through their redirects, obeying robots.txt, and each page's main text was extracted with"
@@ -56,7 +57,7 @@ def _shared_links(source: Source, followed: bool) -> pl.DataFrame:
     shared = rows.select(
         post=pl.col("post_id").hash(),
         link=pl.col("link").hash(),
-        domain=pl.coalesce("domain", domains(pl.col("link"))),
+        domain=pl.coalesce("domain", domains(pl.col("link"))).replace(_OTHER_NAMES),
         reason=pl.when(pl.col("url").is_null()).then(pl.col("reason").fill_null(links.NOT_FOLLOWED)),
     )
     return shared.collect(engine="streaming").join(source.posts.select("post", "author"), on="post")

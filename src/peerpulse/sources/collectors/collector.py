@@ -19,6 +19,18 @@ from peerpulse.sources.pages import PageReader
 
 Place = Mapping[str, Any]
 _MOST_EMPTY_PAGES = 200  # in a row, each with a cursor to the next
+_MOST_FAILURES = 5  # threads in a row, after which the site is taken to be down
+_OF_ONE_THREAD = (
+    Reason.REFUSED,
+    Reason.ROBOTS,
+    Reason.SERVER_ERROR,
+    Reason.REJECTED,
+    Reason.PRIVATE,
+    Reason.TOO_LARGE,
+    Reason.WRONG_TYPE,
+    Reason.REDIRECT_LOOP,
+    Reason.REDIRECTS,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ class Job:
     start: datetime | None = None
     end: datetime | None = None  # the first moment that is left out
     threads: str | None = None
+    day_first: bool | None = None
     deaths: Mapping[str, date] = field(default_factory=dict)  # by handle
 
     @property
@@ -65,6 +78,7 @@ class Collector:
         self.job, self.server = job, site_address(server)
         self.reader = PageReader(self.server.netloc.decode())
         self.gaps = Counter[str]()  # what could not be had, although the collector went on
+        self._failures = 0
 
     @property
     def label(self) -> str:
@@ -96,6 +110,20 @@ class Collector:
             if cursor in seen or empty > _MOST_EMPTY_PAGES:
                 raise FetchError(Reason.UNREADABLE, self.server.host, "its pages lead nowhere")
             seen.add(cursor)
+
+    def unless_failing(self, thread: Iterator[Page]) -> Iterator[Page]:
+        """One closed or broken thread is a gap, and does not cost the others. A deleted one is not even that."""
+        try:
+            yield from thread
+        except FetchError as error:
+            if error.reason == Reason.NOT_FOUND:
+                return
+            self._failures += error.reason == Reason.SERVER_ERROR
+            if error.reason not in _OF_ONE_THREAD or self._failures == _MOST_FAILURES:
+                raise
+            self.gaps[f"thread(s) left out: {error.reason}"] += 1
+        else:
+            self._failures = 0
 
     def own_secret(self, variable: str, host_variable: str) -> str | None:
         """A credential for a service that has many servers, if it was issued by this one."""

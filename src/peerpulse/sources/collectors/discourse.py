@@ -13,8 +13,6 @@ from peerpulse.sources.collectors.collector import Collector, Job, Page, Place, 
 
 _ADDRESS = re.compile(r"(?P<base>.*?)(?:/t/(?:[^/]*[^/\d][^/]*/)?(?P<topic>\d+).*|(?P<list>/(?:c|tag)/.+?|/latest))?/?")
 _POSTS_A_REQUEST = 20
-_SKIPPED = (Reason.REFUSED, Reason.ROBOTS, Reason.SERVER_ERROR, Reason.TOO_LARGE)
-_MOST_FAILURES = 5
 
 
 class Discourse(Collector):
@@ -38,25 +36,12 @@ class Discourse(Collector):
             user = os.environ.get("DISCOURSE_API_USERNAME", "system").strip()
             client.authorise(str(self.server), {"Api-Key": self._key, "Api-Username": user})
         if self._topic:
-            yield from self._posts(client, self._topic)
+            yield from self._posts(client, self._topic, None)
             return
-        failures = 0
         for topic in self._topics(client):
             name, size = str(topic["id"]), [topic.get("highest_post_number"), topic.get("posts_count")]
-            if place.get(name) == size:
-                continue
-            try:
-                yield from self._posts(client, name)
-            except FetchError as error:
-                failures += error.reason == Reason.SERVER_ERROR
-                if error.reason == Reason.NOT_FOUND:  # deleted since it was listed
-                    continue
-                if error.reason not in _SKIPPED or failures == _MOST_FAILURES:
-                    raise
-                self.gaps[f"topic(s) left out: {error.reason}"] += 1
-            else:
-                failures = 0
-                yield Page(self.reader.read(), {name: size})
+            if place.get(name) != size:
+                yield from self.unless_failing(self._posts(client, name, size))
 
     def _topics(self, client: Client) -> Iterator[dict[str, Any]]:
         url, seen = web_address(self.at(f"{self._list}.json?per_page=100")), set[int]()
@@ -82,7 +67,7 @@ class Discourse(Collector):
                 ) from None
             raise
 
-    def _posts(self, client: Client, number: str) -> Iterator[Page]:
+    def _posts(self, client: Client, number: str, size: list[Any] | None) -> Iterator[Page]:
         topic = self._get(client, self.at(f"/t/{int(number)}.json"))
         yield Page(self.reader.read(topic))
         held = {post["id"] for post in topic["post_stream"]["posts"]}
@@ -90,6 +75,7 @@ class Discourse(Collector):
         for start in range(0, len(rest), _POSTS_A_REQUEST):
             wanted = {"post_ids[]": rest[start : start + _POSTS_A_REQUEST]}
             yield Page(self.reader.read(self._get(client, self.at(f"/t/{int(number)}/posts.json"), wanted)))
+        yield Page(self.reader.read(), {number: size})
 
     def _get(self, client: Client, address: str, params: dict[str, Any] | None = None) -> Any:
         # The address of a list's next page has no .json.
