@@ -275,3 +275,9 @@ def test_a_damaged_export_gives_posts_or_a_clean_error(load, name, start, gap, n
 )
 def test_no_markup_loses_the_words_before_it(tags):
     assert rendered("Mine " + "".join(tags) + " more").text.startswith("Mine")
+
+
+@pytest.mark.parametrize("content", [f"```json\n{FILES['Reddit']}\n```", FILES["Discourse"][:-1] + ",}"])
+def test_an_export_that_is_not_quite_json_is_refused_by_line(load, content):
+    with pytest.raises(PeerpulseError, match=r"line \d+ is not valid JSON"):
+        load(content)

@@ -23,15 +23,20 @@ def first_values(source: Source) -> list[Any]:
     """What a format is recognised from. A fault in the file is left for its reader to report."""
     if objects := json_lines.first_objects(source):
         return [json_lines.parse(line) for line in objects]
-    values = []
-    if re.match(r"\s*[\[{]", source.start) or ARCHIVE.match(source.start):
-        with suppress(PeerpulseError):
-            size = 0
-            for _, value, raw in islice(_document(source), 50):
-                values.append(value)
-                if (size := size + len(raw)) > BLOCK_CHARS:
-                    break
-    return values
+    if not re.match(r"\s*[\[{]", source.start) and not ARCHIVE.match(source.start):
+        return []
+    # An object with a fault in it is still known by its lists' first items.
+    return _first(_top_values(source)) or _first(_top_values(source, whole=False))
+
+
+def _first(values: Iterator[tuple[Any, str]]) -> list[Any]:
+    first, size = [], 0
+    with suppress(PeerpulseError):
+        for value, raw in islice(values, 50):
+            first.append(value)
+            if (size := size + len(raw)) > BLOCK_CHARS:
+                break
+    return first
 
 
 def json_values(source: Source) -> Iterator[Value]:
@@ -50,14 +55,14 @@ def _document(source: Source) -> Iterator[Value]:
     return ((number, value, raw) for number, (value, raw) in enumerate(_top_values(source), 1))
 
 
-def _top_values(source: Source) -> Iterator[tuple[Any, str]]:
+def _top_values(source: Source, whole: bool = True) -> Iterator[tuple[Any, str]]:
     """An object is given whole if it fits the limit on a record. If not, as an array is: by its lists' items."""
     with source.text() as stream:
         if assignment := ARCHIVE.match(source.start):
             stream.read(assignment.end())
         cursor = Cursor(stream, source)
         while cursor.peek():
-            if cursor.peek() != "[":
+            if whole and cursor.peek() != "[":
                 with suppress(OversizedError):
                     yield cursor.value()
                     continue

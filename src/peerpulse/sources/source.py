@@ -64,7 +64,8 @@ class Source:
 
     def beside(self, name: str) -> "Source | None":
         """Another file of the same folder, if it is there."""
-        path = self.path.parent / name
+        folder: Any = self.path.parent
+        path = folder / name
         return Source(path, ReadOptions()) if path.is_file() else None
 
     def truncated(self, place: str) -> PeerpulseError:

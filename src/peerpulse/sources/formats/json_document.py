@@ -16,7 +16,8 @@ _BODIES = ("text", "full_text", "body", "selftext", "content")
 
 
 def recognise(source: Source) -> str | None:
-    return "JSON" if re.match(r'\s*(\[\s*([\[{"\]]|\Z)|\{\s*["}])', source.start) else None
+    """JSON behind a comment or a code fence counts, so that it is refused by line and not read as lines of text."""
+    return "JSON" if re.match(r'(?:\s*(?:```|//|/\*|#).*\n)*\s*(\[\s*([\[{"\]]|\Z)|\{\s*["}])', source.start) else None
 
 
 def tables(source: Source) -> Iterator[pl.DataFrame]:

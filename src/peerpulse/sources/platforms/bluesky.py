@@ -44,7 +44,7 @@ def _read_event(event: Record, context: Context) -> list[Post | Note]:
         return [Note.CONTEXT]
     if commit.get("operation") == "delete":
         return [Note.DELETION]
-    seen = datetime.fromtimestamp(event["time_us"] / 1e6, UTC)
+    seen = datetime.fromtimestamp(float(event["time_us"]) / 1e6, UTC)
     return [_post(f"at://{event['did']}/{_POST}/{commit['rkey']}", commit["record"], None, seen)]
 
 
@@ -71,8 +71,8 @@ def _words(record: Record, by_did: bool) -> tuple[str, list[str]]:
     """The text with its shortened links in full. Where authors are known only by DID, mentions are spelt so too."""
     data = (record.get("text") or "").encode(errors="replace")  # facets count UTF-8 bytes
     pieces, links, end = [], [], 0
-    for facet in sorted(record.get("facets") or (), key=lambda facet: facet["index"]["byteStart"]):
-        start, stop = facet["index"]["byteStart"], facet["index"]["byteEnd"]
+    for facet in sorted(record.get("facets") or (), key=_span):
+        start, stop = _span(facet)
         feature = (facet.get("features") or [{}])[0]
         link, did = feature.get("uri"), feature.get("did")
         if link:
@@ -87,6 +87,10 @@ def _words(record: Record, by_did: bool) -> tuple[str, list[str]]:
         pieces += [data[end:start].decode(errors="replace"), shown]
         end = stop
     return "".join([*pieces, data[end:].decode(errors="replace")]), links
+
+
+def _span(facet: Record) -> tuple[int, int]:
+    return int(dig(facet, "index", "byteStart") or 0), int(dig(facet, "index", "byteEnd") or 0)
 
 
 def _id(uri: str | None) -> str | None:

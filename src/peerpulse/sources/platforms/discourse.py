@@ -27,7 +27,7 @@ def _post(post: Record, context: Context) -> Entry:
     topic = context.threads.get(str(post["topic_id"]), {})
     prefix = f"discourse:{context.site}/" if context.site else "discourse:"
     own, thread = own_id(prefix, post["id"]), own_id(prefix + "topic-", post["topic_id"])
-    if position := post.get("post_number"):
+    if position := int(post.get("post_number") or 0):
         context.positions[thread, position] = own
     if post.get("post_type") == _SMALL_ACTION:
         return Note.CONTEXT
@@ -36,7 +36,7 @@ def _post(post: Record, context: Context) -> Entry:
     if post.get("user_deleted") or post.get("deleted_at") or post.get("hidden"):
         return Reason.DELETED
     # A reply names its parent by position. If that post was not read, the position stands in for its id.
-    answers = post.get("reply_to_post_number")
+    answers = int(post.get("reply_to_post_number") or 0)
     parent = answers and context.positions.get((thread, answers), f"{thread}/{answers}")
     said = rendered(post["cooked"] or "")
     category = post.get("category_id") or topic.get("category_id")
@@ -55,8 +55,8 @@ def _post(post: Record, context: Context) -> Entry:
         community=context.community or (category and f"category {category}"),
         display_name=post.get("name") or post.get("display_username"),
         score=next((dig(each, "count") for each in post.get("actions_summary") or () if dig(each, "id") == 2), None),
-        position=position,
-        is_bot=(post.get("user_id") or 0) < 0,  # the system's own accounts
+        position=position or None,
+        is_bot=int(post.get("user_id") or 0) < 0,  # the system's own accounts
         is_moderator=bool(post.get("moderator") or post.get("admin") or post.get("staff")),
     )
 
