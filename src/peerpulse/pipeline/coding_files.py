@@ -59,10 +59,10 @@ def _rows(path: Path, headings: Sequence[str], other: str) -> tuple[str, list[ta
     """The table that has one of these headings, and which. The readers find a header by the names they are told."""
     for heading in headings:
         table = _table(path, heading, other)
+        if table.is_empty():
+            raise PeerpulseError(f"{path}: there are no rows under the headings.")
         names = [fold(name) for name in table.columns[1:]]
         if heading in names or f"data.{heading}" in names:
-            if table.is_empty():
-                raise PeerpulseError(f"{path}: there are no rows under the headings.")
             return heading, [(number, dict(zip(names, row, strict=True))) for number, *row in table.iter_rows()]
     raise PeerpulseError(f"{path}: no column is headed {' or '.join(headings)}. Put such a heading in the first row.")
 

@@ -16,6 +16,7 @@ from peerpulse.coding import sampling
 from peerpulse.coding.codebook import NONE, Codebook
 from peerpulse.coding.settling import KEY
 from peerpulse.errors import PeerpulseError
+from peerpulse.pipeline.groupings import PERIODS
 from peerpulse.pipeline.labels import item_batches
 from peerpulse.pipeline.predicted import predicted
 from peerpulse.pipeline.units import Output, Unit, execute
@@ -27,7 +28,6 @@ from peerpulse.study.labels import Design, LabelStore
 
 STEP, TABLE = "code", "sample_frames"
 DEFAULT_SIZE, MOST_ITEMS = 1_000, 200_000
-PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 _PREDICTED = "predicted"
 
 
@@ -113,7 +113,7 @@ def frames(folder: StudyFolder, book: Codebook) -> dict[int, pl.LazyFrame]:
 def grouping(folder: StudyFolder, name: str) -> pl.Expr:
     """What `--by NAME` groups posts by, as text: one of their columns, or else a period."""
     if name in PERIODS and name not in folder.scan("posts").collect_schema():
-        return pl.col("time").dt.date().dt.truncate(PERIODS[name]).cast(pl.String)
+        return PERIODS[name]
     try:
         check_groups(folder, [name])
     except PeerpulseError as error:

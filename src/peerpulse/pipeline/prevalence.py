@@ -14,12 +14,14 @@ from peerpulse.pipeline.labels import codebooks, find_codebook, outcomes
 from peerpulse.pipeline.predicted import Predicted, predicted
 from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute, fingerprint
 from peerpulse.progress import Progress
+from peerpulse.stats.label_sets import packed
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.labels import LabelStore
 
 STEP = "prevalence"
 MOST_GROUPS = 2_000
+EVERYTHING = pl.lit(None, pl.String)  # the grouping with one group
 _MANY_UNLABELLED = 0.05
 
 
@@ -57,10 +59,10 @@ class Estimator:
         item = pl.struct(KEY).hash().alias("item")
         post = pl.col("post_id").hash().alias("post")
         if evidence.model:
-            guesses = evidence.model.rows.select(item, post, guess=pl.col("labels").list.join("|").cast(pl.Categorical))
+            guesses = evidence.model.rows.select(item, post, predicted=packed(pl.col("labels")))
         else:
             listed = pl.concat(frame.select(KEY) for frame in evidence.frames.values())
-            guesses = listed.select(item, post, guess=pl.lit("").cast(pl.Categorical)).unique(
+            guesses = listed.select(item, post, predicted=pl.lit("").cast(pl.Categorical)).unique(
                 "item", maintain_order=True
             )
         found = posts.join(guesses.collect(engine="streaming"), on="post", how="left", maintain_order="left_right")
@@ -69,19 +71,18 @@ class Estimator:
         drawn = evidence.drawn.select(item, "labels", "outcome", drawn=True)
         self.items = _with_reach(found, evidence).join(drawn, on="item", how="left", maintain_order="left")
 
-    def shares(self, by: str | None = None) -> pl.DataFrame:
-        """`stats.prevalence` for each value of a column of the posts, or for all together."""
+    def shares(self, by: pl.Expr = EVERYTHING) -> pl.DataFrame:
+        """`stats.prevalence` for each group of the posts."""
         from peerpulse.stats.prevalence import estimate_shares
 
         book = self.book
-        rows = self.items.select(
-            "cluster", "guess", "labels", "reach", group=pl.col(by) if by else pl.lit(None, pl.String)
-        )
-        guessed = pl.col("guess").cast(pl.String).str.split("|").alias("predicted")
-        cells = rows.group_by("group", "cluster", "guess", unreached=pl.col("reach") == 0, maintain_order=True).len()
-        sample = rows.drop_nulls("labels").with_columns(guessed, weight=1 / pl.col("reach"))
+        rows = self.items.select("cluster", "predicted", "labels", "reach", group=by)
+        cells = rows.group_by(
+            "group", "cluster", "predicted", unreached=pl.col("reach") == 0, maintain_order=True
+        ).len()
+        sample = rows.drop_nulls("labels").with_columns(weight=1 / pl.col("reach"))
         families = {code: book.family(code) for code in book.codes}
-        shares = estimate_shares(cells.with_columns(guessed), sample, families, single=not book.multiple)
+        shares = estimate_shares(cells, sample, families, single=not book.multiple)
         if self._evidence.model:
             return shares
         return shares.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("raw", "precision", "recall"))
@@ -132,7 +133,7 @@ def _with_unlisted(items: pl.DataFrame) -> pl.DataFrame:
     """Posts that no frame lists still belong to the population. Each counts for as many items as the average post."""
     listed, others = items.drop_nulls("item"), items.filter(pl.col("item").is_null())
     copies = -(-len(listed) // listed["post"].n_unique()) if len(listed) else 1
-    return pl.concat([listed, *[others.with_columns(pl.col("guess").fill_null(""))] * copies])
+    return pl.concat([listed, *[others.with_columns(pl.col("predicted").fill_null(""))] * copies])
 
 
 def _with_reach(items: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
@@ -194,7 +195,7 @@ def _estimate(evidence: Evidence, posts: pl.LazyFrame, groups: Mapping[str, pl.E
             raise PeerpulseError(
                 f"--by {name!r} makes {count:,} groups; the limit is {MOST_GROUPS:,}. Use a coarser one."
             )
-        shares = estimator.shares(name and f"by {name}")
+        shares = estimator.shares(pl.col(f"by {name}") if name else EVERYTHING)
         tables.append(
             shares.select(pl.lit(evidence.book.name).alias("codebook"), pl.lit(name, pl.String).alias("by"), pl.all())
         )

@@ -17,7 +17,7 @@ import polars as pl
 from scipy.stats import binomtest
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.stats.label_sets import LabelSets
+from peerpulse.stats.label_sets import LabelSets, packed
 
 OVERALL = "(all codes)"
 MEASURES = ("raw", "kappa", "alpha")
@@ -81,7 +81,11 @@ class _Patterns:
     def raw(self, family: Sequence[str] | None) -> float:
         """The mean over items of the share of pairs that answer alike: on one code, or on all."""
         if family is None:
-            kinds = pl.concat(self._answers.get_columns()).list.join("\x1f").rank("dense").fill_null(0)
+            kinds = (
+                pl.concat(self._answers.select(packed(pl.all()).cast(pl.String)).get_columns())
+                .rank("dense")
+                .fill_null(0)
+            )
             answers = kinds.to_numpy().reshape(self._answers.width, -1).T
         else:
             answers = self._votes(family)

@@ -15,6 +15,8 @@ import numpy as np
 import polars as pl
 from scipy.special import betaincinv, stdtrit
 
+from peerpulse.stats.label_sets import unpacked
+
 _TAIL = 0.025
 
 
@@ -25,14 +27,20 @@ class Correction:
         """`cells` counts the population's items in `len`; both frames number their group in `place`."""
         self._groups = groups
         both = pl.concat(rows.select("place", "cluster") for rows in (cells, sample))
-        index = both.select(pl.struct(pl.all()).rank("dense") - 1).to_series().to_numpy()
+        pairs = both.select(pl.col("cluster").rank("dense").cast(pl.Int64) * groups + pl.col("place")).to_series()
+        index = (pairs.rank("dense") - 1).to_numpy()
         self._cell_cluster, self._row_cluster = index[: len(cells)], index[len(cells) :]
         self._cluster_group = np.zeros(len(index) and index.max() + 1, np.intp)
         self._cluster_group[index] = both["place"]
-        self._sample, self._row_weight = sample, sample["weight"].to_numpy()
+        self._true, self._row_weight = sample["labels"], sample["weight"].to_numpy()
 
-        self._kinds = cells.select(pl.col("predicted").unique()).with_row_index("kind")
-        self._cell_kind = cells.join(self._kinds, on="predicted", maintain_order="left")["kind"].to_numpy()
+        kinds = cells.select(pl.col("predicted").unique()).with_row_index("kind")
+        self._cell_kind = (
+            cells.select("predicted").join(kinds, on="predicted", maintain_order="left")["kind"].to_numpy()
+        )
+        self._kinds, self._guessed = (
+            rows.select(unpacked(pl.col("predicted"))).to_series() for rows in (kinds, sample)
+        )
         self._cell_items = cells["len"].to_numpy()
         self._cell_reached = self._cell_items * ~cells["unreached"].to_numpy()
         self._cluster_reached = self._clusters(self._cell_cluster, self._cell_reached)
@@ -44,12 +52,12 @@ class Correction:
 
     def of(self, family: Sequence[str]) -> dict[str, np.ndarray]:
         """The figures of a code that applies when any of these labels does."""
-        cell_has = _has(self._kinds["predicted"], family)[self._cell_kind]
+        cell_has = _has(self._kinds, family)[self._cell_kind]
         raw = self._total(self._clusters(self._cell_cluster, self._cell_items * cell_has))
         cluster_given = self._clusters(self._cell_cluster, self._cell_reached * cell_has)
         given = self._total(cluster_given)
         share = _ratio(given, self._reached)
-        guessed, true = (_has(self._sample[name], family) for name in ("predicted", "labels"))
+        guessed, true = _has(self._guessed, family), _has(self._true, family)
         p1, low1, high1, errors1, seen = self._rate(guessed, true, unseen=1.0)
         p0, low0, high0, errors0, _ = self._rate(~guessed, true, unseen=0.0)
         estimate = share * p1 + (1 - share) * p0

@@ -10,6 +10,16 @@ from peerpulse.inputs import as_list
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 _MOST_CODES = 1_000
+_SEPARATOR = "\x1f"
+
+
+def packed(labels: pl.Expr) -> pl.Expr:
+    """Lists of labels as categories, which millions of rows hold and group by far more cheaply."""
+    return labels.list.join(_SEPARATOR).cast(pl.Categorical)
+
+
+def unpacked(labels: pl.Expr) -> pl.Expr:
+    return labels.cast(pl.String).str.split(_SEPARATOR)
 
 
 class LabelSets:

@@ -9,7 +9,7 @@ import polars as pl
 from peerpulse.errors import PeerpulseError
 from peerpulse.inputs import as_list
 from peerpulse.stats.correction import Correction
-from peerpulse.stats.label_sets import LabelSets
+from peerpulse.stats.label_sets import LabelSets, packed
 
 FEWEST_CODED = 10
 MOST_UNREACHED = 0.1
@@ -51,9 +51,12 @@ def prevalence(
         raise PeerpulseError("`predicted` holds no predictions.")
 
     population = pl.DataFrame({"predicted": every, "unreached": False}).with_columns(
-        cluster=_clusters(authors, every, "authors"), group=_column(groups, every, "groups")
+        predicted=packed(pl.col("predicted")),
+        cluster=_clusters(authors, every, "authors"),
+        group=_column(groups, every, "groups"),
     )
     sample = pl.DataFrame({"predicted": guessed, "labels": coded}).with_columns(
+        predicted=packed(pl.col("predicted")),
         cluster=_clusters(sample_authors, coded, "sample_authors"),
         group=_column(sample_groups, coded, "sample_groups").cast(population["group"].dtype),
         weight=1 / _chances(sample_chances, coded),
@@ -70,9 +73,9 @@ def estimate_shares(
 ) -> pl.DataFrame:
     """`prevalence` for frames. `codes` gives the labels that count towards each code.
 
-    Both frames have `group`, `cluster` and `predicted`. A row of the population stands for `len` items, which are
-    `unreached` if they had no chance of being coded. The sample has `labels` and `weight`. With `single`, an item has
-    exactly one label.
+    Both frames have `group`, `cluster` and `predicted`, which is `packed`. A row of the population stands for `len`
+    items, which are `unreached` if they had no chance of being coded. The sample has `labels` and `weight`. With
+    `single`, an item has exactly one label.
     """
     groups = population.select(pl.col("group").unique().sort(nulls_last=True)).with_row_index("place")
 

@@ -37,9 +37,11 @@ def build(source: Source) -> Section | None:
         if _voices(answers) >= MIN_AUTHORS:
             methods.append(_method(source, book, answers["coder"].n_unique()))
         if shared.is_empty():
-            blocks.append(Note(f"{book.name}: no {book.unit} has labels from two coders, so agreement is unknown."))
+            blocks.append(
+                Note(f"Codebook {book.name}: no {book.unit} has labels from two coders, so agreement is unknown.")
+            )
         elif _voices(shared) < MIN_AUTHORS:
-            blocks.append(Note(f"{book.name}. {TOO_FEW}"))
+            blocks.append(Note(f"Agreement on {book.name}. {TOO_FEW}"))
         else:
             table, finding = _agreement(book, shared)
             blocks.append(table)

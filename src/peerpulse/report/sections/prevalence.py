@@ -4,18 +4,19 @@ import polars as pl
 
 from peerpulse.coding.codebook import SUB
 from peerpulse.pipeline import prevalence
-from peerpulse.pipeline.coding_samples import PERIODS
-from peerpulse.pipeline.prevalence import Estimator
+from peerpulse.pipeline.prevalence import EVERYTHING, Estimator
 from peerpulse.report import prevalence_charts
 from peerpulse.report.blocks import Block, Chart, Note, Section, Table
 from peerpulse.report.breakdowns import clearly_apart, largest, with_interval
 from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares, voices
 from peerpulse.report.source import Source
+from peerpulse.stats.label_sets import unpacked
 from peerpulse.text.richness import MIN_AUTHORS
 
 TITLE = "Prevalence"
 _MOST_CHARTED = 8
 _CODED_PER_PERIOD = 40
+_PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 _FIGURES = ("raw", "estimate", "low", "high", "precision", "recall")
 _INTRO = (
     "A classifier's count of a code is off by its errors. People have coded a random sample, which shows how large"
@@ -39,20 +40,20 @@ def build(source: Source) -> Section | None:
     for each in evidence:
         name = each.book.name
         if each.is_empty:
-            blocks.append(Note(f"{name}: no shares yet. Code a random sample, or run “peerpulse classify”."))
+            blocks.append(Note(f"Codebook {name}: no shares yet. Code a random sample, or run “peerpulse classify”."))
             continue
         estimator = Estimator(each, source.posts.drop("thread"))
         if estimator.items.select(voices()).item() < MIN_AUTHORS:
-            blocks.append(Note(f"{name}. {TOO_FEW}"))
+            blocks.append(Note(f"Codes of {name}. {TOO_FEW}"))
             continue
         overall = _safe_shares(estimator)
         corrected |= overall["corrected"].any()
-        blocks += [Note(f"{name}. {' '.join(cautions)}")] if (cautions := estimator.cautions()) else []
+        blocks += [Note(f"Codebook {name}: {' '.join(cautions)}")] if (cautions := estimator.cautions()) else []
         if not _drawable(overall):
             continue
         ranked = overall.filter(pl.col("label").str.contains(SUB).not_()).drop_nulls("shown")
         labels = ranked.sort("shown", descending=True, maintain_order=True)["label"].head(_MOST_CHARTED).to_list()
-        groups = {group: _safe_shares(estimator, column) for group, column in source.groups.items()}
+        groups = {group: _safe_shares(estimator, pl.col(column)) for group, column in source.groups.items()}
         blocks += [*_overall(estimator, overall), *_over_time(source, estimator, labels)]
         blocks += [_by_group(name, group, shares, labels) for group, shares in groups.items()]
         findings += _findings(estimator, ranked, groups)
@@ -60,16 +61,16 @@ def build(source: Source) -> Section | None:
     return Section(TITLE, intro, blocks, findings, [_METHOD] * corrected)
 
 
-def _safe_shares(estimator: Estimator, by: str | None = None) -> pl.DataFrame:
+def _safe_shares(estimator: Estimator, by: pl.Expr = EVERYTHING) -> pl.DataFrame:
     """Shares under the report's privacy rule. Behind a code stand those whom the model or a coder gave it."""
-    book, items = estimator.book, estimator.items.with_columns(group=pl.col(by) if by else pl.lit(None, pl.String))
-    rows = items.group_by("group", "author", "cluster", "guess", "labels").len()
-    given = pl.col("guess").cast(pl.String).str.split("|").list.concat(pl.col("labels").fill_null([]))
-    kinds = rows.select("guess", "labels").unique().with_columns(given=given)
+    book, items = estimator.book, estimator.items.with_columns(group=by)
+    rows = items.group_by("group", "author", "cluster", "predicted", "labels").len()
+    given = unpacked(pl.col("predicted")).list.concat(pl.col("labels").fill_null([]))
+    kinds = rows.select("predicted", "labels").unique().with_columns(given=given)
     flags = {
         f"={code}": pl.col("given").list.eval(pl.element().is_in(book.family(code))).list.any() for code in book.codes
     }
-    rows = rows.join(kinds.select("guess", "labels", **flags), on=["guess", "labels"], nulls_equal=True)
+    rows = rows.join(kinds.select("predicted", "labels", **flags), on=["predicted", "labels"], nulls_equal=True)
     counts = {code: pl.col("len") * pl.selectors.by_name(f"={code}").as_expr() for code in book.codes}
     allowed = safe_shares(rows, counts, pl.col("len"), ["group"], parts=not book.multiple)
     coders = items.drop_nulls("labels").group_by("group").agg(heard=voices())
@@ -103,27 +104,39 @@ def _overall(estimator: Estimator, shares: pl.DataFrame) -> list[Block]:
             " that it found, both on the random sample. "
         )
         table = prevalence_charts.spelt(shares, accuracy=True)
+        table = table.with_columns(pl.selectors.ends_with("interval").str.replace_all(" ", "\N{NO-BREAK SPACE}"))
         blocks.append(Table(f"Shares of {book.name}", accuracy * ("Recall" in table.columns) + GAPS, table))
     return blocks
 
 
 def _over_time(source: Source, estimator: Estimator, labels: list[str]) -> list[Block]:
-    """Periods are lengthened until each has enough coded items for an interval that says something."""
     if source.why_no_trend() or source.period is None or not labels:
         return []
-    names, coded = list(PERIODS), estimator.items["labels"].count()
-    # A week may lie across two months, so weeks are never joined.
-    longer = names[names.index(source.period.name) :] if source.period.name != "week" else ["week"]
-    counts = {name: source.period.starts.dt.truncate(PERIODS[name]).n_unique() for name in longer}
-    several = [name for name in longer if counts[name] > 1]
-    period = next((name for name in several if not coded or coded >= _CODED_PER_PERIOD * counts[name]), several[-1])
-    estimator.items = estimator.items.with_columns(pl.col("period").dt.truncate(PERIODS[period]))
-    shares, title = _safe_shares(estimator, "period").drop_nulls("group"), f"Codes of {estimator.book.name} by {period}"
-    if not _drawable(shares):
-        return [Note(f"{title}. No period has enough authors and coded items.")]
+    period = _period(source.period.name, estimator.items.drop_nulls(["labels", "period"])["period"])
+    shares = _safe_shares(estimator, pl.col("period").dt.truncate(_PERIODS[period])).drop_nulls("group")
+    title, corrected = f"Codes of {estimator.book.name} by {period}", shares.filter("corrected")["group"]
+    # A few stray posts from years before would squeeze the corrected periods into a corner.
+    span = pl.col("group").is_between(corrected.min(), corrected.max()) if corrected.n_unique() > 1 else True
+    charted = shares.filter(span, pl.col("label").is_in(labels)).drop_nulls("shown")
+    if charted["group"].n_unique() < 2:
+        return [Note(f"{title} are not shown: under two {period}s have enough authors and coded items.")]
     caption = f"The commonest codes. A {period} without an interval has too few coded items to correct. {GAPS}"
     numbers = shares.drop("shown", "precision", "recall").rename({"group": period})
-    return [Chart(title, caption, prevalence_charts.shares_over_time(shares, labels), numbers)]
+    return [Chart(title, caption, prevalence_charts.shares_over_time(charted, labels), numbers)]
+
+
+def _period(shortest: str, coded: pl.Series) -> str:
+    """The shortest period at which most coded items have enough company for an interval that says something."""
+    names = list(_PERIODS)
+    # A week may lie across two months, so weeks are never joined.
+    for name in names[names.index(shortest) :] if shortest != "week" else []:
+        counts = coded.dt.truncate(_PERIODS[name]).unique_counts()
+        if len(counts) < 2:
+            break
+        shortest = name
+        if counts.filter(counts >= _CODED_PER_PERIOD).sum() >= 0.75 * len(coded):
+            break
+    return shortest
 
 
 def _by_group(book: str, group: str, shares: pl.DataFrame, labels: list[str]) -> Block:
