@@ -39,6 +39,8 @@ _NOT_NAMES = """everyone everybody anyone anybody guys folks ladies gents friend
     members group community forum reddit op doc dr doctor mr mrs ms prof god lord heavens goodness pepper mum mom dad
     sir madam mate man dude bro yall lol ok okay thanks thanx thx tia ty cheers hugs x xx xxx xo xoxo edit
     cannot thankyou gals grats"""
+# The words of drug names include Sam, Jones and Heather, so only longer ones are taken for drugs.
+_LIKELY_A_DRUG, _SURELY_A_DRUG = 6, 8
 
 
 class Masker:
@@ -95,7 +97,7 @@ def _names(match: re.Match[str], ordinary: bool) -> Iterator[str]:
     for word in match["name"].split():
         capitalised = word[0].isupper() and not word.isupper()
         acronym = word[-1].isupper() and not (word.isupper() and len(word) > 4)
-        if word.casefold() in _never() or is_drug(word.lower()) or acronym:
+        if word.casefold() in _never() or _is_drug(word, _SURELY_A_DRUG) or acronym:
             return
         if _is_ordinary(word) and not (ordinary and capitalised):
             return
@@ -113,6 +115,10 @@ def _dictionary() -> frozenset[str]:
     return frozenset([*lexicon()["word"].drop_nulls(), *shipped_words("health_words"), *shipped_words("stop_words")])
 
 
+def _is_drug(word: str, letters: int) -> bool:
+    return word.lower() in shipped_words("brands") or (len(word) >= letters and is_drug(word.lower()))
+
+
 def _is_ordinary(word: str) -> bool:
     lower = word.casefold()
-    return lower in _dictionary() or lower in _never() or is_drug(lower)
+    return lower in _dictionary() or lower in _never() or _is_drug(word, _LIKELY_A_DRUG)
