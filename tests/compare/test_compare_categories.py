@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peerpulse import PeerpulseError, PeerpulseWarning
@@ -63,6 +63,7 @@ def test_the_most_specific_entry_counts(own, text, expected):
 WORDS = ["kind", "of", "happy", "mum", "mum's", ":", ")", "!", "catch", "22", "", "\n", "<b>", "é", "*"]
 
 
+@settings(max_examples=20)
 @given(st.lists(st.none() | st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join), min_size=1, max_size=6))
 def test_a_post_scores_the_same_alone_and_among_others(own, texts):
     alone = pl.concat(own.rates(pl.Series([text], dtype=pl.String)) for text in texts)

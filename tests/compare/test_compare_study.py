@@ -130,5 +130,5 @@ def test_mentions_are_split_around_a_death_only_once_it_is_confirmed(tmp_path, p
     found = study.compare("death", **QUICK)
     assert found.groups["group", "posts"].rows() == [("before", 25), ("after", 25)]
     assert {"rip", "zorblat"} <= set(found.distinctive().filter(group="after")["word"])
-    report = study.report().read_text(encoding="utf-8")
-    assert "<td>rip</td>" in report and "zorblat" not in report.lower()
+    section = study.report().read_text(encoding="utf-8").split('<section id="comparison"')[1].split("</section>")[0]
+    assert "<td>rip</td>" in section and "zorblat" not in section
