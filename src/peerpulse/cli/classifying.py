@@ -1,3 +1,139 @@
+"""Training a classifier, applying it, and explaining it."""
+
+import inspect
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from peerpulse.cli.options import filtered_study, models, shared, whole_study
+from peerpulse.cli.terminal import TerminalProgress, console, say, show_table
+from peerpulse.errors import PeerpulseError
+
+if TYPE_CHECKING:
+    from peerpulse.api.study import Study
+    from peerpulse.pipeline.training import Training
+
 app = typer.Typer()
+_PANEL, _FILE = "Your own codebook", "Training from a file"
+_DOUBTS_SHOWN = 10
+
+Book = Annotated[str | None, typer.Option(metavar="NAME", help="Needed when the study has several.")]
+Model = Annotated[Path | None, typer.Option(metavar="DIR", help="Use a classifier saved by `train --out`.")]
+
+
+def _study_if_given(folder: Path | None, **filters: Any) -> "Study | None":
+    if folder is None and any(filters.values()):
+        raise PeerpulseError("Filters choose among a study's posts. Add --study DIR, or leave them out.")
+    return filtered_study(folder, **filters) if folder else None
+
+
+_folder, *_filters = inspect.signature(filtered_study).parameters.values()
+_optional = Annotated[Path | None, typer.Option("--study", metavar="DIR", help="The study folder.")]
+_study_if_given.__signature__ = inspect.Signature([_folder.replace(annotation=_optional, default=None), *_filters])  # type: ignore[attr-defined]
+
+
+def _of_file(text: str) -> Any:
+    return typer.Option(metavar="NAME", help=text, rich_help_panel=_FILE)
+
+
+def _file_options(
+    label_column: Annotated[str | None, _of_file("The column with the codes; several are parted by |.")] = None,
+    text_column: Annotated[str | None, _of_file("The column with the text.")] = None,
+    group_column: Annotated[str | None, _of_file("Rows with one value here stay on one side of a split.")] = None,
+    unit: Annotated[str, _of_file("What a row is, and so what to classify: post or sentence.")] = "post",
+) -> dict[str, Any]:
+    return {"label_column": label_column, "text_column": text_column, "group_column": group_column, "unit": unit}
+
+
+def _recipe(
+    fast: Annotated[bool, typer.Option("--fast", help="Keep a distilled student, for millions of posts.")] = False,
+    self_training: Annotated[bool, typer.Option(help="Try learning from unlabelled posts.")] = True,
+    threshold: Annotated[float, typer.Option(help="The confidence that self-training asks for.")] = 0.85,
+    balanced: Annotated[
+        bool, typer.Option("--balanced/--likeliest", help="Favour rare codes, or give the likeliest.")
+    ] = True,
+    seed: Annotated[int, typer.Option(help="Decides the folds and the unlabelled sample.")] = 0,
+) -> dict[str, Any]:
+    return {"fast": fast, "self_training": self_training, "threshold": threshold, "balanced": balanced, "seed": seed}
+
+
+@app.command(rich_help_panel=_PANEL)
+@shared(recipe=_recipe, columns=_file_options, study=_study_if_given, models=models)
+def train(
+    study: "Study | None",
+    recipe: dict[str, Any],
+    columns: dict[str, Any],
+    file: Annotated[Path | None, typer.Argument(help="A table of texts and labels, in place of the study's.")] = None,
+    codebook: Book = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save the classifier in this folder.")] = None,
+) -> None:
+    """Train a classifier on people's labels, and show how good it is."""
+    from peerpulse.models.recipe import Recipe
+    from peerpulse.models.saving import write_folder
+    from peerpulse.pipeline.training_files import LabelledFile
+
+    table = LabelledFile(file.expanduser(), name=codebook, **columns) if file else None
+    if table is None and columns != _file_options():
+        raise PeerpulseError("--unit and the column options describe a FILE of labels. Give one, or leave them out.")
+    if study:
+        result = study.train(codebook, file=table, out=out, **recipe)
+    elif table and out:
+        result = table.train(Recipe(**recipe), TerminalProgress())
+        write_folder(result.files, out.expanduser())
+    else:
+        raise PeerpulseError("Give --study DIR, or a FILE of labels with --out DIR to save the classifier in.")
+    _show(result)
+    say(f"Next: peerpulse classify --study {study.path if study else f'DIR --model {out}'}")
+
+
+@app.command(rich_help_panel=_PANEL)
+@shared(study=filtered_study, models=models)
+def classify(
+    study: "Study",
+    codebook: Book = None,
+    model: Model = None,
+    min_words: Annotated[int, typer.Option(help="Pass over shorter posts. Athira et al. used 10.")] = 0,
+    max_words: Annotated[int | None, typer.Option(help="Pass over longer posts. Athira et al. used 500.")] = None,
+) -> None:
+    """Give every post the codes of a trained classifier."""
+    study.classify(codebook, model=model, min_words=min_words, max_words=max_words)
+
+
+@app.command(rich_help_panel=_PANEL)
+@shared(study=whole_study, models=models)
+def explain(
+    study: "Study",
+    post_id: Annotated[str, typer.Argument(help="The post's id, as in the table predictions.")],
+    codebook: Book = None,
+    model: Model = None,
+    position: Annotated[int | None, typer.Option(help="The sentence, from 0, if the codes are for those.")] = None,
+    code: Annotated[str | None, typer.Option(help="Explain this code, not the predicted ones.")] = None,
+    words: Annotated[int, typer.Option(help="How many words to list.")] = 10,
+    samples: Annotated[int, typer.Option(help="Altered copies to classify. More is steadier and slower.")] = 500,
+) -> None:
+    """Show the words that drove a post's prediction (LIME)."""
+    found = study.explain(post_id, codebook, model=model, position=position, code=code, words=words, samples=samples)
+    for (name, probability), rows in found.group_by("code", "probability", maintain_order=True):
+        console().print(f"{name}: probability {probability:.2f}")
+        show_table(["Word", "Effect"], [(word, f"{weight:+.3f}") for word, weight in rows["word", "weight"].rows()])
+
+
+def _show(result: "Training") -> None:
+    from peerpulse.report import quality_tables as tables
+
+    tables_shown = {
+        "Held out, with 95% intervals": tables.scores(result.per_code, result.overall),
+        "Confusion": tables.confusion(result.confusion, numbered=True),
+        "Learning curve": tables.curve(result.learning_curve),
+    }
+    console().print(f"{result.codebook}: {tables.summary(result.facts, result.overall)}\n", soft_wrap=True)
+    for title, table in tables_shown.items():
+        console().print(title)
+        show_table(table.columns, table.rows())
+    doubts = result.label_doubts.head(_DOUBTS_SHOWN)
+    doubts = doubts.select(column for column in doubts if column.count())
+    if len(doubts):
+        console().print(f"Likeliest label errors ({len(doubts)} of {len(result.label_doubts):,} in label_doubts)")
+        cells = [[" | ".join(v) or "(none)" if isinstance(v, list) else v for v in row] for row in doubts.rows()]
+        show_table([name.replace("_", " ").capitalize() for name in doubts.columns], cells)
