@@ -19,7 +19,7 @@ from peerpulse.topics.lineages import trace
 from peerpulse.topics.model import fit_model
 from peerpulse.topics.tracking import track_topics
 
-SHUFFLES = 20
+SHUFFLES = 10
 #: Words that mark a subject, and the day before which every article with one of them is removed.
 SUBJECTS = [
     (["cruise", "ship", "princess"], datetime(2020, 2, 19, tzinfo=UTC)),
@@ -30,6 +30,11 @@ SUBJECTS = [
     (["sander", "biden"], datetime(2020, 3, 4, tzinfo=UTC)),
     (["stock", "investor"], datetime(2020, 2, 27, tzinfo=UTC)),
     (["school"], datetime(2020, 3, 5, tzinfo=UTC)),
+    # The method was tuned on the subjects above, and not on these.
+    (["student", "university"], datetime(2020, 3, 1, tzinfo=UTC)),
+    (["nhs"], datetime(2020, 2, 28, tzinfo=UTC)),
+    (["film", "cinema"], datetime(2020, 3, 3, tzinfo=UTC)),
+    (["bank"], datetime(2020, 2, 26, tzinfo=UTC)),
 ]
 
 
@@ -100,7 +105,10 @@ def threads(data, seed):
     shuffled(posts, result.model)
     held_out = pl.col("thread_id").rank("dense") % 3 == 0
     texts = [set(tokens) for tokens in prepare(posts.filter(held_out))["tokens"].to_list()]
-    for name, rest in [("pooled", posts.filter(~held_out)), ("single", posts.filter(~held_out).drop("thread_id"))]:
+    every = posts.filter(~held_out)
+    short = every.filter(pl.col("text").str.len_chars() <= 280)
+    trials = {"pooled": every, "single": every.drop("thread_id")}
+    for name, rest in (trials | {"short pooled": short, "short single": short.drop("thread_id")}).items():
         topics = fit_model(prepare(rest), seed=seed).topics.filter(pl.col("words").list.len() == 10)
         scores = [npmi(words, texts) for words in topics["words"].to_list()]
         distinct = topics["words"].explode().n_unique() / (10 * len(topics))

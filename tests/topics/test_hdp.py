@@ -105,7 +105,7 @@ def test_one_seed_gives_one_result():
 def test_a_document_is_transformed_the_same_alone_and_among_others():
     counts = blocks(3)
     counts[5] = 0
-    model = HDP(sweeps=40).fit(counts)
+    model = HDP().fit(counts)
     shares = model.transform(counts)
     assert np.array_equal(shares[[77, 3]], model.transform(counts[[77, 3]]))
     assert shares[5].sum() == 0

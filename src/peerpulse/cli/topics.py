@@ -48,7 +48,7 @@ def topics(
         study.rename_topic(topic, text)
     found, events = study.table("topics"), study.table("topic_events")
     rows = found.head(_MOST_ROWS).select("topic", "label", "posts", "share").rows()
-    show_table(["Topic", "Label", "Documents", "Share"], [(*row[:3], f"{row[3]:.1%}") for row in rows])
+    show_table(["Topic", "Label", "Texts", "Share"], [(*row[:3], f"{row[3]:.1%}") for row in rows])
     if len(events):
         rows = events.head(_MOST_ROWS).select("time", "kind", "evidence").rows()
         show_table(["Date", "Event", "Evidence"], [(time.date(), *rest) for time, *rest in rows])

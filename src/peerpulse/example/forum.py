@@ -18,7 +18,7 @@ _START, _MONTHS, _MEMBERS = datetime(2023, 1, 1, tzinfo=UTC), 18, 240
 def forum(threads: int = 320, seed: int = 0) -> pl.DataFrame:
     """Posts as a forum would export them, with a few deleted, repeated and foreign ones, as real exports have."""
     phrases = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(encoding="utf-8"))
-    rng = random.Random(seed)
+    rng, details = random.Random(seed), random.Random(seed + 1)
     members = [f"member{number}" for number in range(_MEMBERS)]
     keenness = [1 / (rank + 8) for rank in range(_MEMBERS)]
     rows: list[dict[str, Any]] = []
@@ -32,6 +32,8 @@ def forum(threads: int = 320, seed: int = 0) -> pl.DataFrame:
             sentences = list(dict.fromkeys(rng.choice(subject[mood]) for mood in moods))
             if rng.random() < 0.5:
                 sentences.append(rng.choice(phrases["replying" if place else "opening"]))
+            if "detail" in subject and details.random() < 0.7:
+                sentences.append(_choose(subject["detail"], details))
             oddity = rng.choices([None, "[deleted]", rng.choice(phrases["foreign"])], [97, 2, 1])[0] if place else None
             rows.append(
                 {

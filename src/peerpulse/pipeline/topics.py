@@ -23,7 +23,14 @@ from peerpulse.topics.epochs import Calendar, choose_calendar, duration
 from peerpulse.topics.settings import VERSION, check_coverage, check_method
 
 STEP, MODEL_STEP, PAGE_STEP, POST_STEP = "topics", "topic model", "page topics", "post topics"
-DEFAULTS = {"epoch": None, "step": None, "method": "evidence", "seed": 0, "coverage": 0.9, "pages": True}
+DEFAULTS: dict[str, Any] = {
+    "epoch": None,
+    "step": None,
+    "method": "evidence",
+    "seed": 0,
+    "coverage": 0.9,
+    "pages": True,
+}
 _INPUTS = ("posts", "pages", "post_pages")
 
 

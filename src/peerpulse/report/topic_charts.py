@@ -42,7 +42,7 @@ def flow(cells: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, labels
             "y": [lane] * len(rows),
             "customdata": rows.select(pl.col("share").round(4), "posts").rows(),
             "hovertemplate": f"<b>{plain(labels[topic])}</b><br>Around %{{x|%e %b %Y}}<br>"
-            "%{customdata[0]:.1%} of words, in %{customdata[1]:,} documents<extra></extra>",
+            "%{customdata[0]:.1%} of words, in %{customdata[1]:,} texts<extra></extra>",
         }
         traces += [ribbon | style, points | {"mode": "markers", "marker": {"opacity": 0}, "showlegend": False}]
     for kind, (symbol, colour) in _MARKERS.items():
@@ -139,10 +139,13 @@ def per_epoch(epochs: pl.DataFrame) -> Figure:
 
     traces = [
         trace("topics", "Topics in use") | {"mode": "lines", "line": {"color": ACCENT, "width": 2}},
-        trace("events", "Events") | {"type": "bar", "marker": {"color": PALETTE[1]}},
+        trace("events", "Events") | {"type": "bar", "yaxis": "y2", "marker": {"color": PALETTE[1]}},
     ]
+    counts = {"rangemode": "tozero", "tickformat": ",d", "fixedrange": True, "gridcolor": GRID, "zeroline": False}
+    most = max(epochs["events"].fill_null(0).to_list())
+    strips = {"yaxis": counts | {"domain": [0.36, 1]}, "yaxis2": counts | {"domain": [0, 0.26], "tickvals": [0, most]}}
     return figure(
-        traces, 280, xaxis={"type": "date", "showgrid": False}, yaxis={"rangemode": "tozero"}, shapes=_gaps(epochs)
+        traces, 280, xaxis={"type": "date", "showgrid": False, "anchor": "y2"}, shapes=_gaps(epochs), **strips
     )
 
 
@@ -155,6 +158,6 @@ def coherence(topics: pl.DataFrame) -> Figure:
         "hoverinfo": "text",
         "marker": {"color": ACCENT, "size": 9, "opacity": 0.7},
     }
-    xaxis = {"title": {"text": "Documents"}, "rangemode": "tozero"}
+    xaxis = {"title": {"text": "Texts"}, "rangemode": "tozero"}
     yaxis = {"title": {"text": "Coherence"}, "rangemode": "tozero", "zeroline": True, "zerolinecolor": MUTED}
     return figure([points], 280, xaxis=xaxis, yaxis=yaxis)

@@ -57,7 +57,7 @@ class Tally:
 
 
 def voices(keys: pl.Expr) -> pl.Expr:
-    """A group's smallest keys of authors. Such lists can be merged, and count the authors exactly up to their length."""
+    """A group's smallest keys of authors. Such lists can be merged, and count authors exactly up to their length."""
     return keys.drop_nulls().unique().sort().head(VOICES).alias("voices")
 
 

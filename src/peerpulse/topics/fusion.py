@@ -10,8 +10,8 @@ import numpy as np
 
 from peerpulse.topics.sampler import Chain
 
-ALIKE, TOGETHER = 0.7, 0.3  # pairs are tried whose words, or whose documents, have these cosines
-ALONE = 0.15  # a fragment has under this share of its tokens in documents without the other
+ALIKE, TOGETHER = 0.5, 0.3  # pairs are tried whose words, or whose documents, have these cosines
+SPREAD = 4  # documents' leanings between two fragments' words vary by at most this multiple of chance
 PROFILE_DOCUMENTS = 5000  # enough to choose the pairs
 
 
@@ -34,7 +34,7 @@ def fuse_topics(chain: Chain) -> None:
             continue
         both = np.concatenate([tokens[keep], tokens[drop]])
         gain = _word_gain(chain, keep, drop)
-        if gain <= 0 and together[tuple(pair)] >= TOGETHER:
+        if gain <= 0:
             gain += _document_gain(chain, keep, drop, chain.words[both], documents[both], len(tokens[keep]))
         if gain > 0:
             chain.topics[both], tokens[keep] = keep, both
@@ -64,11 +64,14 @@ def _document_gain(chain: Chain, keep: int, drop: int, words: np.ndarray, docume
     """
     pair = [keep, drop]
     usage = np.array([np.bincount(part, minlength=documents.max() + 1) for part in np.split(documents, [kept])])
-    if (usage * (usage > 9 * usage[::-1])).sum(axis=1).min() > ALONE * usage.sum(axis=1).min():
-        return 0  # each has documents of its own, perhaps for only a short time, and that is what events are made of
+    counts, lengths = chain.counts[words[:, None], pair], np.maximum(usage.sum(axis=0), 1)
+    leaning = counts[:, 0] / counts.sum(axis=1)
+    leaning -= leaning.mean()
+    if (np.bincount(documents, leaning) ** 2 / lengths).sum() > SPREAD * leaning.var() * usage.any(axis=0).sum():
+        return 0  # some documents favour one's words, perhaps for only a short time, and events are made of that
     prior, sizes = chain.alpha * chain.beta[pair], chain.sizes[pair] + len(chain.counts) * chain.eta
     gain = _log_rising(prior.sum(), usage.sum(axis=0)) - sum(map(_log_rising, prior, usage))
-    odds = (usage.T[documents] + prior) * (chain.counts[words[:, None], pair] + chain.eta) / sizes
+    odds = (usage.T[documents] + prior) * (counts + chain.eta) / sizes
     choice = odds / odds.sum(axis=1, keepdims=True)
     return float(gain + (choice * np.log(choice + 1e-300)).sum())
 

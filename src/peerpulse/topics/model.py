@@ -15,6 +15,7 @@ from peerpulse.topics.naming import TOP_WORDS, describe, shareable_words
 SAMPLE_TOKENS = 1_000_000
 DOCUMENT_TOKENS = 2000  # a longer document is sampled, so that it cannot make topics by its length alone
 SWEEPS = 100
+CHEAP_UPDATES = 4_000_000  # about a fifth of a second: a small corpus gets more sweeps
 MANY_DOCUMENTS = 10_000  # so many are short, mix slowly and hold more topics: the chain starts wider and runs longer
 ETA = 0.05
 MIN_AUTHORS = 5
@@ -100,6 +101,7 @@ def fit_model(
     tokens = tokens.filter(rng.random(len(tokens)) * np.repeat(lengths, lengths) < DOCUMENT_TOKENS)
     anchors = None if previous is None else previous.counts(vocabulary)
     initial, usual = (88, 3 * SWEEPS) if len(lengths) >= MANY_DOCUMENTS else (56, SWEEPS)
+    usual = max(usual, min(5 * SWEEPS, CHEAP_UPDATES // len(tokens)))
     hdp = HDP(seed=seed, sweeps=usual if sweeps is None else sweeps, eta=ETA, initial=initial)
     hdp.fit_tokens(bounds(tokens["document"]), tokens["word"].to_numpy(), len(vocabulary), anchors)
     tokens = tokens.with_columns(topic=hdp.assignments_, author=posts["author"].gather(tokens["post"]))

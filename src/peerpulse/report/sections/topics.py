@@ -18,9 +18,9 @@ _LANES, _CLOUDS, _DRIFT_WORDS, _MOST_EPOCHS = 16, 6, 14, 500
 _ENOUGH = pl.col("authors") >= MIN_AUTHORS
 _AGAIN = "Run “peerpulse topics” with the same filters, then “peerpulse report”."
 _INTRO = (
-    "A topic is a set of words that tend to occur together. Topics are found in the texts, not chosen beforehand. One is"
-    " born or dies when it starts or stops being used, and splits or merges when related topics start or stop being"
-    " discussed apart. Each event says on what evidence."
+    "A topic is a set of words that tend to occur together. Topics are found in the texts, not chosen beforehand."
+    " One is born or dies when it starts or stops being used, and splits or merges when related topics start or stop"
+    " being discussed apart."
 )
 
 
@@ -110,7 +110,10 @@ def _flow(flow: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, lanes:
 
 def _event_blocks(events: pl.DataFrame, undated: int, settings: dict[str, Any]) -> list[Block]:
     rows = events.select(Date=pl.col("time").dt.date(), Event=pl.col("kind").str.to_titlecase(), Evidence="summary")
-    caption = "The p-values allow for every topic and date tried. A rise or a fall is not an event."
+    caption = (
+        "A document is a page, a post, or a thread's posts of one step. The p-values allow for every topic and date"
+        " tried. A rise or a fall is not an event."
+    )
     if settings["method"] == "recipe":
         caption = "By the published recipe, which also reports the sampler's noise: most of these are not real."
     blocks: list[Block] = [
@@ -127,13 +130,13 @@ def _topic_table(topics: pl.DataFrame, hidden: int) -> Table:
     rows = topics.select(
         Topic="topic",
         Label="label",
-        Documents="posts",
+        Texts="posts",
         Words="words",
         Hashtags="hashtags",
         Coherence="coherence",
     )
-    rows = rows if topics["hashtags"].list.len().any() else rows.drop("Hashtags")
-    caption = "Largest first. A document can have several topics."
+    rows = rows if topics["hashtags"].list.len().sum() else rows.drop("Hashtags")
+    caption = "Largest first. A text is a post or a linked page, and can have several topics."
     caption += f" {hidden} more are left out, as they come from under {MIN_AUTHORS} authors." * bool(hidden)
     return Table("Topics and their words", caption, rows, folded=len(rows) > 15)
 
@@ -197,8 +200,8 @@ def _methods(settings: dict[str, Any], pages: bool) -> list[str]:
     epoch, stride = (_length(settings[name]) for name in ("epoch", "step"))
     model = (
         "Topics were found by a hierarchical Dirichlet process (Teh, Jordan, Beal and Blei, 2006), fitted by Gibbs"
-        f" sampling with learned concentrations, η = {settings['eta']} and seed {settings['seed']}. Texts were reduced to"
-        f" lemmas without stop words, and the vocabulary was the {settings['vocabulary']:,} words that cover"
+        f" sampling with learned concentrations, η = {settings['eta']} and seed {settings['seed']}. Texts were"
+        f" cut to lemmas without stop words, and the vocabulary was the {settings['vocabulary']:,} words that cover"
         f" {settings['coverage']:.0%} of them. A thread's posts were pooled, and near-duplicates were left out of the"
         f" fit. Epochs lasted {epoch} and started every {stride}."
     )
@@ -207,14 +210,15 @@ def _methods(settings: dict[str, Any], pages: bool) -> list[str]:
         rule = f"Each epoch had its own fit, and topics were linked at a Jaccard similarity of {settings['jaccard']}."
     else:
         rule = (
-            f"One model was fitted to the whole span, on up to {settings['sample_tokens']:,} tokens. A document used a"
-            f" topic that explained {settings['use_share']:.0%} of it, if it held one of the topic's three key words. No"
+            f"One model was fitted to the whole span, on up to {settings['sample_tokens']:,} tokens. A document"
+            f" used a topic that explained {settings['use_share']:.0%} of it, if it held one of its three key words. No"
             " author or thread counted for more than a topic's fifth busiest. Changes in the rate of use were found by"
             " optimal partitioning of a quasi-binomial likelihood, at a false discovery rate of"
-            f" {settings['level']:.0%} over topics with Bonferroni's correction over dates. A birth or death was a change"
-            f" from or to a rate of at most {settings['absent_share']:.0%} and at most 1/{settings['absent_ratio']} of the"
-            " topic's usual rate; a split or merge was such a change, at twice those limits, in a topic's use without a"
-            " related topic. Coherence is the mean normalised pointwise mutual information of the top ten words."
+            f" {settings['level']:.0%} over topics with Bonferroni's correction over dates. A birth or death was"
+            f" a change from or to a rate of at most {settings['absent_share']:.0%} and at most"
+            f" 1/{settings['absent_ratio']} of the topic's usual rate; a split or merge was such a change, at twice"
+            " those limits, in a topic's use without a related topic. Coherence is the mean normalised pointwise"
+            " mutual information of the top ten words."
         )
     return [f"{model} {rule}"]
 
