@@ -18,7 +18,7 @@ def original(made_up, tmp_path_factory):
     pl.DataFrame(columns | {"concern": ["sleep", *labels[1:60], *[None] * 30]}).write_csv(folder / "posts.csv")
     study = pp.Study(folder / "study")
     study.import_files(folder / "posts.csv")
-    study.read_labels(column="concern")
+    study.labels_from_column("concern")
     study.train(out=folder / "model")
     study.classify()
     return study

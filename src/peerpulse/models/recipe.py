@@ -26,4 +26,4 @@ class Recipe:
     @property
     def most_unlabelled(self) -> int:
         """More would cost encoding time and add next to nothing; a random sample of this size stands for them."""
-        return 10_000 if self.fast else 3_000
+        return 10_000 if self.fast else 3_000 if self.self_training else 0
