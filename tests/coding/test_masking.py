@@ -12,7 +12,7 @@ mask = Masker(["sugar_free_sue", "Jo Bloggs", "insulin", "42"])
     [
         ("Hi Priya, it passes. As Priya says, wait.", "Hi [name], it passes. As [name] says, wait."),
         ("Thanks Mark! I mark my doses.", "Thanks [name]! I mark my doses."),
-        ("Hi Heather, ask Dr Jones. Sam x", "Hi [name], ask Dr [name]. [name] x"),
+        ("Hi Heather, ask Dr Jones. Rose xx", "Hi [name], ask Dr [name]. [name] xx"),
         ("hey zoltan, same here", "hey [name], same here"),
         ("It will pass.\n\nBest wishes,\nGrace Okafor xx", "It will pass.\n\nBest wishes,\n[name] xx"),
         ("Hope it helps. Siobhán x", "Hope it helps. [name] x"),

@@ -30,6 +30,7 @@ _PLACES = {
     rf"(?i:\b(?:hi|hiya|hello|hey|dear|thanks|thank you)) {_CAPITAL}(?={_NAME})": True,
     rf"(?i:\b(?:{_GOODBYE}))(?:[,.!]\s{{1,9}}|\s{{0,3}}\n\s{{0,3}})(?={_NAME}{_KISSES}$)": True,
     rf"(?:(?i:\b(?:{_GOODBYE})) |(?:^|[.!?] )[–—~-]{{1,2}} ?|\n|[.!?] {{1,9}}){_CAPITAL}{_LAST_WORDS}": False,
+    rf"(?:^|[.!?] {{1,9}}){_CAPITAL}(?={_NAME} (?i:x[xo]{{0,7}}) {{0,9}}$)": True,
     rf"{_TITLE}(?:[A-Z]\. ?)?{_CAPITAL}(?={_NAME})": True,
     rf"(?i:\bdr\b\.? ?)(?={_NAME})": False,
     rf"(?i:\bmy name(?: is|['’]s)) (?={_NAME})": True,
@@ -38,7 +39,7 @@ _PLACES = {
 _NOT_NAMES = """everyone everybody anyone anybody guys folks ladies gents friends friend people team peeps fellow
     members group community forum reddit op doc dr doctor mr mrs ms prof god lord heavens goodness pepper mum mom dad
     sir madam mate man dude bro yall lol ok okay thanks thanx thx tia ty cheers hugs x xx xxx xo xoxo edit
-    cannot thankyou gals grats"""
+    cannot thankyou gals grats haha hello"""
 # The words of drug names include Sam, Jones and Heather, so only longer ones are taken for drugs.
 _LIKELY_A_DRUG, _SURELY_A_DRUG = 6, 8
 
