@@ -14,7 +14,6 @@ import socket
 import sys
 import tempfile
 import threading
-import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -70,15 +69,15 @@ def main(data):
         pl.DataFrame(posts).write_csv(f"{scratch}/posts.csv")
         study = pp.Study(f"{scratch}/study")
         study.import_files(f"{scratch}/posts.csv")
-        start = time.process_time()
+        start = sum(os.times()[:4])
         print(dict(study.links(allow_private=True, delay=0).rows()))
-        seconds = time.process_time() - start
+        seconds = sum(os.times()[:4]) - start
         found = dict(study.table("post_pages").join(study.table("pages"), on="url")["post_id", "text"].rows())
     pairs = [(shingles(found.get(str(n), "")), shingles(page["text"])) for n, page in enumerate(pages)]
     precision = mean((got & true).total() / got.total() for got, true in pairs if got)
     recall = mean((got & true).total() / true.total() for got, true in pairs if true)
     print(f"F1 {2 * precision * recall / (precision + recall):.3f}, precision {precision:.3f}, recall {recall:.3f}")
-    print(f"{len(pages) / seconds:.0f} pages per CPU second, with imports, the server and storing")
+    print(f"{len(pages) / seconds:.0f} pages per CPU second, with imports, the reading process, the server and storing")
 
 
 if __name__ == "__main__":

@@ -106,6 +106,17 @@ def test_every_failure_has_its_reason_and_none_is_a_document(server, linking):
     assert study.table("post_pages").is_empty() and "pages" not in study.tables()
 
 
+def test_a_page_that_takes_too_long_to_read_costs_only_itself(server, linking, monkeypatch):
+    server.routes["/slow"] = Reply(f"<html><body><p {' '.join(f'a{n}=1' for n in range(300_000))}>Text</p>")
+    server.routes["/long"] = Reply(html("café food", sentences=700))
+    with monkeypatch.context() as patch:
+        patch.setattr("peerpulse.links.isolation._SECONDS", 0.2)
+        assert linking("http://news.test/slow").links(**LOCAL).rows() == [("unreadable answer", 1)]
+    study = linking("http://news.test/long")
+    study.links(**LOCAL)
+    assert study.table("pages")["text"].item().count("café food") == 700
+
+
 def test_private_addresses_are_refused_unless_allowed(server, linking):
     server.routes["/a"] = article("insulin")
     study = linking("http://intranet.test/a")
@@ -150,7 +161,7 @@ def test_an_interrupted_run_keeps_its_pages(server, linking, monkeypatch):
     server.routes["*"] = lambda asked: article(asked.path)
     study = linking(*(f"http://news.test/{n}" for n in range(4)))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("peerpulse.links.crawl.read_answer", interrupted)
+        patch.setattr("peerpulse.links.isolation.read_answer", interrupted)
         study.links(**LOCAL)
     assert list(outcomes(study).values())[1:3] == ["http://news.test/1", "not followed"]
     assert study.links(**LOCAL).rows() == [("page", 4)]

@@ -7,8 +7,11 @@ from articles import html
 from hypothesis import given
 from hypothesis import strategies as st
 
+from peerpulse import PeerpulseError
 from peerpulse.http.messages import FetchError, Response
+from peerpulse.http.transport import Request
 from peerpulse.links.addresses import canonical
+from peerpulse.links.archive import Archive
 from peerpulse.links.domains import domain, domains
 from peerpulse.links.extraction import read_answer
 
@@ -68,3 +71,18 @@ def test_any_body_gives_one_outcome(body):
         visit, document = read(body)
         assert [visit.redirect, visit.page, visit.reason].count(None) == 2
         assert (document is None) == (visit.page is None)
+
+
+RECORD = b"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://a.test/\r\nContent-Length: 23\r\n\r\n"
+RECORD += b"HTTP/1.1 200 OK\r\n\r\npage\r\n\r\n"
+
+
+def test_a_damaged_archive_gives_its_page_or_a_clean_error(tmp_path):
+    def page(content):
+        (tmp_path / "a.warc").write_bytes(content)
+        with suppress(PeerpulseError):
+            return Archive([tmp_path / "a.warc"], 100).hop(Request(httpx.URL("http://a.test/"))).body
+
+    assert page(RECORD) == b"page"
+    assert {page(RECORD[:end]) for end in range(len(RECORD))} == {None, b"page"}
+    assert {None, b"page"} <= {page(RECORD[:at] + b"?" + RECORD[at + 1 :]) for at in range(len(RECORD))}

@@ -1,5 +1,6 @@
 """WARC files standing in for the network."""
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -65,9 +66,10 @@ def _captures(path: Path) -> Iterator[tuple[str, str, int]]:
         try:
             for record in records:
                 status = record.http_headers.get_statuscode() if record.http_headers else ""
-                if record.rec_type == "response" and len(status) == 3 and status.isdecimal() and status >= "200":
+                if record.rec_type == "response" and record.length and re.fullmatch("[2-5][0-9][0-9]", status):
                     yield record.rec_headers.get_header("WARC-Target-URI"), status, records.get_record_offset()
-        except (ArchiveLoadFailed, zlib.error, EOFError):
+        # warcio raises AttributeError for a record that names no address.
+        except (ArchiveLoadFailed, zlib.error, EOFError, AttributeError):
             raise PeerpulseError(
                 f"{path} is not a whole WARC file. If it was gzipped as one piece, unzip it first."
             ) from None

@@ -12,7 +12,7 @@ import httpx
 from peerpulse.http.messages import FetchError, Response
 from peerpulse.http.reasons import PASSING
 from peerpulse.http.transport import Request
-from peerpulse.links.extraction import read_answer
+from peerpulse.links.isolation import IsolatedReader
 from peerpulse.links.visits import Document, Visit, chain
 
 PERSONAL = "leads to a person's profile"
@@ -43,6 +43,7 @@ class Crawl:
         self._queues: dict[str, deque[str]] = defaultdict(deque)  # the first of a queue may be in flight
         self._ready: list[tuple[float, str]] = []
         self._failures: dict[str, list[str | None]] = defaultdict(list)
+        self._reader = IsolatedReader()
         self.finished = 0
 
     def run(self, links: Iterable[str], workers: int) -> Iterator[tuple[Visit, Document | None]]:
@@ -68,6 +69,7 @@ class Crawl:
                     yield self._record(host, visit), document
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+            self._reader.close()
 
     def _advance(self, links: Iterable[str]) -> None:
         for link in links:
@@ -97,7 +99,7 @@ class Crawl:
 
     def _read(self, address: str, answer: Future[Response]) -> tuple[Visit, Document | None]:
         try:
-            visit, document = read_answer(address, answer.result())
+            visit, document = self._reader.read(address, answer.result())
         except FetchError as error:
             return Visit(address, reason=error.reason, detail=error.detail or None), None
         if self._personal(visit.redirect or visit.page or ""):

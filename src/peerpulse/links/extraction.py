@@ -4,6 +4,7 @@ import re
 import warnings
 from contextlib import suppress
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from peerpulse.http.messages import FetchError, Response
@@ -35,6 +36,8 @@ def read_answer(address: str, response: Response) -> tuple[Visit, Document | Non
     headline = " ".join(tree.xpath("string(//meta[@property='og:title']/@content)").split())
     refresh = _REFRESH.match(tree.xpath("string(//meta[translate(@http-equiv, 'REFSH', 'refsh')='refresh']/@content)"))
     url = _own_address(address, tree)
+    # trafilatura lays a spanning cell out as a grid, so a small page could ask for billions of cells.
+    etree.strip_attributes(tree, "colspan", "rowspan")
     text = trafilatura.extract(tree, fast=True, include_comments=False) or ""
     if reason := notice(title, text):
         # Shorteners redirect from inside an empty page; a real page that refreshes itself is left as it is.
