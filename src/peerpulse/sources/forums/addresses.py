@@ -19,7 +19,7 @@ _PAGE_KEYS, _OFFSET_KEYS = ("page", "pg", "paged", "pageno", "seite", "pagina"),
 _PAGE = re.compile(r"(?i)(?:/(?:page|seite|pagina|strona)[/-]?|/p|[_-]page-?)(\d{1,4})(?=/?$|\.html?$)")
 _THREAD = re.compile(
     r"(?i)^(.*?/(?:threads?|topics?|discussions?|questions|t|d|showthread\.php))[/?]"
-    r"(?:[^/]*\.(\d+)(?:/|$)|(\d+)(?:-|/|$)|[^/]+/(\d+)(?:/\d+)?/?$)"
+    r"(?:[^/]*\.(\d+)(?:/|$)|(?<=/t/)(?!\d+/)[^/]+/(\d+)(?:/\d+)?$|(\d+)(?:-|/|$))"
 )
 _NEXT = (
     "link[rel=next] | a[rel~=next] | a.pageNav-jump--next | .pagination .next a, .pagination a.next, a.pagination_next"
@@ -76,7 +76,7 @@ def _attribute(root: Element, selectors: str, name: str) -> str | None:
 def _web(address: str | None, base: str | None = None) -> str | None:
     with suppress(ValueError):
         whole = _WAYBACK.sub("", urljoin(base or "", (address or "").strip()))
-        if address and len(whole) < 4000 and urlsplit(whole).scheme in ("http", "https") and urlsplit(whole).hostname:
+        if address and len(whole) < 2000 and urlsplit(whole).scheme in ("http", "https") and urlsplit(whole).hostname:
             return whole
     return None
 

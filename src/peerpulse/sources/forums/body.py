@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from copy import deepcopy
+from functools import lru_cache
 from urllib.parse import urljoin, urlsplit
 
 from lxml import etree
@@ -40,11 +41,7 @@ def read_body(body: Element, address: str) -> Rendered:
         element = stack.pop()
         words = names(element)
         caption = words == " meta " and element.getparent().tag == "a"  # Discourse's, under a picture
-        if (
-            caption
-            or element.tag == "button"
-            or any(kind.search(words) for kind in (SIGNATURE, EDITED, _ADDED, _HEADING))
-        ):
+        if caption or element.tag == "button" or _is_added(words):
             empty(element)
         elif element.tag == "blockquote" or "quote" in element.tag or QUOTE.search(words) or _is_boxed_quote(element):
             _mark_quote(element)
@@ -66,6 +63,11 @@ def read_body(body: Element, address: str) -> Rendered:
     return Rendered(_EDIT_NOTE.sub("", text).strip(), said.quoted, links)
 
 
+@lru_cache(maxsize=4096)
+def _is_added(words: str) -> bool:
+    return any(kind.search(words) for kind in (SIGNATURE, EDITED, _ADDED, _HEADING))
+
+
 def _is_boxed_quote(element: Element) -> bool:
     """vBulletin 3 names nothing: its quote is a small "Quote:" above a table."""
     if element.tag != "div" or len(element) != 2 or element[1].tag not in ("table", "div"):
@@ -76,8 +78,9 @@ def _is_boxed_quote(element: Element) -> bool:
 
 def _mark_quote(quote: Element) -> None:
     """Also removes "Sam wrote:", before the quote or at its start, since it names a member."""
-    quote.tag = "blockquote"
-    before = quote.getprevious()
+    cell, quote.tag = quote.tag == "td", "blockquote"
+    # phpBB 2 puts the heading in the row above.
+    before = quote.getparent().getprevious() if cell and quote.getprevious() is None else quote.getprevious()
     if before is not None and before.tag != "blockquote" and not (before.tail or "").strip():
         label = text_of(before)
         if label.endswith(":") and _WROTE.match(label):

@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from peerpulse.sources.forums.calendar_words import OTHER_DATE
 from peerpulse.sources.forums.dates import Written, find_dates, machine_date
-from peerpulse.sources.forums.tree import BLOCKS, Cut, Element, names, text_of, walk
+from peerpulse.sources.forums.tree import BLOCKS, Cut, Element, names, walk
 
 PROFILE = re.compile(
     r"(?i)(?:^|[/?&;=_.])(?:members?|memberlist|mitglied(?:er)?|membres?|users?|userinfo|showuser|benutzer|usuarios?"
@@ -23,13 +24,19 @@ SIGNATURE = re.compile(r" (?:\w*signatur\w*|sig|siggy|usersig|postsig|firma) ")
 EDITED = re.compile(r" (?:\w*edited\w*|lastedit|last edit|edit (?:date|note|reason|info)|modified|updated|post edit) ")
 _ASIDE = re.compile(r" (?:likes|liked|reactions?|thanks|thanked|kudos|join\w*|regist\w*|attachments?|attachbox) ")
 _DATED = re.compile(r"date|time|posted|publish|created|permalink")
-_OTHER_DATE = re.compile(rf"(?i){OTHER_DATE}")
+NOT_POSTING = re.compile(rf"(?i){OTHER_DATE}")
 _DATE_ATTRIBUTES = ("datetime", "data-time", "data-timestamp", "data-datetime", "data-date", "data-utc", "date")
+_HOLD_DATES = {*_DATE_ATTRIBUTES, "title", "content"}
 _NOT_A_NAME = re.compile(
     r"(?i)^\W*$|^#?\d{1,4}$|^re:|\b(?:profile?|posts?|messages?|reply|quote|report|share|follow|offline|online|avatar"
     r"|permalink|like|top|pm|e-?mail|beiträge|zitieren|antworten|citer|répondre)\b"
 )
 _BY = re.compile(r"(?i)^(?:(?:posted|written|submitted|started) )?(?:by|von|par|por|door|from|author):? +")
+SIGNED = re.compile(
+    r"(?i)(?:(?:posted|written|submitted|asked) by:?|(?:by|from|author|name|autor|auteur|von):) (?P<name>\S.*?)"
+    r"(?: (?:on|at|am|le|-) .*)?$"
+)
+_NUMBER = re.compile(r"#\s?(\d[\d,.]{0,6})")
 _PARTS = 1500  # of one frame, outside its body
 
 
@@ -43,19 +50,20 @@ def read_byline(cut: Cut, bodies: Collection[Element]) -> Byline:
     """`bodies` are those of all the page's posts, since a frame may hold its replies."""
 
     def skip(element: Element) -> bool:
-        if element in bodies:
-            return True
-        words = names(element)
-        aside = SIGNATURE.search(words) or EDITED.search(words) or _ASIDE.search(words)
-        return bool(aside) and element not in around
+        return element in bodies or (_is_aside(names(element)) and element not in around)
 
     around = set(cut.body.iterancestors())
     parts = list(islice(walk(cut.frame, skip), _PARTS))
     author = _name(cut.author) if cut.author is not None else None
     date = _date(list(walk([cut.time], lambda _: False)), sure=True) if cut.time is not None else None
-    numbers = (re.fullmatch(r"\s*#\s?(\d[\d,.]{0,6})\s*", part) for part in parts if isinstance(part, str))
+    numbers = (_NUMBER.fullmatch(part.strip()) for part in parts if isinstance(part, str) and "#" in part)
     number = next((int(re.sub(r"\D", "", match[1])) for match in numbers if match), None)
     return Byline(author or _author(cut, parts), date or _date(parts), number)
+
+
+@lru_cache(maxsize=4096)
+def _is_aside(words: str) -> bool:
+    return any(kind.search(words) for kind in (SIGNATURE, EDITED, _ASIDE))
 
 
 def _name(element: Element) -> str | None:
@@ -72,9 +80,9 @@ def _author(cut: Cut, parts: list[Element | str]) -> str | None:
     for top in cut.frame:
         if name := top.get("data-author") or top.get("data-username"):
             return str(name)
-    best, most = None, 0.0
+    best, most, around = None, 0.0, set(cut.body.iterancestors())
     for element in parts:
-        if isinstance(element, str) or element is cut.frame[0]:
+        if isinstance(element, str) or element in around:
             continue
         words, parent = names(element), element.getparent()
         named = AUTHOR.search(words)
@@ -85,7 +93,8 @@ def _author(cut: Cut, parts: list[Element | str]) -> str | None:
         # Of two likely names the first stands: later ones are who was answered, or who liked the post.
         if score > most and most < 3 and (name := _name(element)) and _could_be_name(name):
             best, most = name, score
-    return best
+    signed = (SIGNED.match(" ".join(part[:100].split())) for part in parts if isinstance(part, str))
+    return best if most > 1 else next((match["name"] for match in signed if match), best)
 
 
 def _could_be_name(name: str) -> bool:
@@ -110,26 +119,26 @@ def _date(parts: list[Element | str], sure: bool = False) -> Written | None:
 
     found: list[tuple[float, int, Written]] = []
     for start, element in zip(starts, elements, strict=True):
-        found += [(date.detail + bonus, start, date) for date, bonus in _in_attributes(element)]
+        found += [(date.detail + bonus, start, date) for date, bonus in dates_in_attributes(element)]
     for line in re.finditer(r"[^\n]{4,}", text):
         for date in find_dates(line[0][:400].replace(" ,", ",")):
             start = line.start() + date.start
             element = elements[max(0, bisect_right(starts, start) - 1)]
             found.append((date.detail + 1.5 * bool(_DATED.search(names(element))), start, date))
-    found = [each for each in found if sure or not _OTHER_DATE.search(_label(text, each[1]))]
+    found = [each for each in found if sure or not NOT_POSTING.search(_label(text, each[1]))]
     return max(found, key=lambda each: (each[0], -each[1]))[2] if found else None
 
 
-def _in_attributes(element: Element) -> Iterator[tuple[Written, float]]:
-    if not len(element.attrib):
+def dates_in_attributes(element: Element) -> Iterator[tuple[Written, float]]:
+    if _HOLD_DATES.isdisjoint(element.keys()):
         return
     for name in _DATE_ATTRIBUTES:
         if (value := element.get(name)) and (date := machine_date(value)):
             yield date, 2 + (date.zone is not None)
     value = element.get("title") or (element.get("content") if " date " in names(element) else None)
-    if value and len(value) < 70 and (date := machine_date(value)) and date.year and date.day:
-        if not _OTHER_DATE.search(value) and not _OTHER_DATE.search(text_of(element)[:40]):
-            yield date, 1.5 + (date.zone is not None)
+    date = machine_date(value) if value and len(value) < 70 else None
+    if date and date.year and date.day and not NOT_POSTING.search(f"{value} {(element.text or '')[:40]}"):
+        yield date, 1.5 + (date.zone is not None)
 
 
 def _label(text: str, start: int) -> str:

@@ -34,7 +34,7 @@ _SHORT = {"mar": 3, "marr": 11, "cer": 6, "cvc": 7, "cerven": 6}
 
 TODAY = "today|heute|aujourd.hui|hoy|oggi|hoje|vandaag|i ?dag|dzisiaj|dziś|dnes|tänään|сегодня"
 YESTERDAY = "yesterday|gestern|hier(?=,? (?:à )?\\d)|ayer|ieri|ontem|gisteren|i ?går|wczoraj|včera|eilen|вчера"
-AGO_BEFORE = "vor|il y a|hace|há|för|for|před"
+AGO_BEFORE = "vor|il y a|hace|há|před"
 AGO_AFTER = "ago|fa|geleden|sedan|siden|temu|sitten|назад|atrás"
 # Seconds, by how a unit's name starts. Weeks and longer are too rough to date a post.
 UNITS = {
@@ -43,11 +43,13 @@ UNITS = {
     3600: ("hour", "hr", "stund", "heure", "hora", "ora", "ore", "uur", "tim", "godz", "hodin", "tunti", "час"),
     86400: ("day", "tag", "jour", "día", "dia", "giorn", "dag", "dni", "dzie", "dny", "päiv", "дн", "день"),
 }
+LONG_UNITS = ("w", "mo", "y", "d", "h", "ja", "sem", "an", "añ", "me", "mê", "maand", "sett", "år", "må", "ve")
 # What stands before a date that is not the time of posting.
 OTHER_DATE = (
     "edit|updated|modifi|bearbeitet|geändert|aktualisiert|dité|bewerkt|gewijzigd|redig|ändrad|edyt|zmien|upraven|muokat"
     "|редакт|измен|join|regist|since|seit|depuis|desde|inscri|iscritt|ingreso|anmeld|angemeldet|mitglied|beitritt"
     "|sinds|lid op|medlem|dołącz|rejestr|liitty|регистр|last (?:seen|active|visit|online|log|post|repl)|zuletzt|birth"
+    "|currently|time now|aktuelle zeit|es ist jetzt|actuellement|nous sommes le"
 )
 
 

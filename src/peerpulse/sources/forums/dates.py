@@ -1,7 +1,7 @@
 """Finding dates in a page's wording, and turning them into times."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from peerpulse.sources.forums import calendar_words as words
 
-_DAY = r"(?<![\d:.#])(?P<day>[0-3]?\d)(?:st|nd|rd|th|er|º|°|\.)?"
+_DAY = r"(?<![\d:#])(?<!\d\.)(?P<day>[0-3]?\d)(?:st|nd|rd|th|er|º|°|\.)?"
 _MONTH = r"(?<![^\W\d])(?P<month>[^\W\d_]{3,12})\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d|['’]?\d\d(?![:.h]\d| ?[ap]m))(?!\d)"
 _NAMED = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"(?P<year>(?:19|20)\d\d)[.-]? ?{_MONTH}[ -]{_DAY}(?![\d:])",
+        rf"{_MONTH} {_DAY}, ?(?P<year>(?:19|20)\d\d)(?!\d)",  # first, or the 3 of "sam3 Feb 03, 2021" is a day
         rf"{_DAY}[ /-]?(?:de |of )?{_MONTH},?[ /-]?(?:del? )?{_YEAR}",
         rf"{_MONTH}[ /-]{_DAY},?[ /-]{_YEAR}",
         rf"{_DAY} (?:de |of )?{_MONTH}(?!\w)",
@@ -32,8 +33,8 @@ _NEAR = re.compile(rf"(?i)\b(?:({words.TODAY})|{words.YESTERDAY})\b")
 _SPAN = r"(\d{1,3}|an?|one|eine[mr]?|une?|una|uma?|een) ?([^\W\d]{1,12})"
 _AGO = re.compile(rf"(?i)\b(?:{_SPAN}\.? (?:{words.AGO_AFTER})|(?:{words.AGO_BEFORE}) {_SPAN})\b")
 _BRIEF = re.compile(r"\d\d? ?(?:[hdwy]|mo|mins?|hrs?|wks?|yrs?)")  # "3d", with no word for "ago"
-_LONG_UNITS = ("w", "mo", "y", "d", "h", "jahr", "sem", "an", "añ", "me", "mê", "maand", "ja", "sett", "år", "må", "ve")
-_HINT = re.compile(rf"(?i)\d|\b(?:{words.AGO_AFTER}|vor|il y a|hace|{words.TODAY}|{words.YESTERDAY})\b")
+_DIGIT = re.compile(r"\d")
+_HINT = re.compile(rf"\b(?:{words.AGO_AFTER}|{words.AGO_BEFORE}|{words.TODAY}|{words.YESTERDAY})\b")
 _PAGE_ZONE = re.compile(
     r"(?i)(?:all times|time ?zone|alle zeit|fuseau|heures (?:sont )?au format|horarios|orari|horários|tijden|czas)"
     r"[^\d\n]{0,50}?(?:gmt|utc|wez)(.{0,40})"
@@ -61,7 +62,7 @@ class Written(NamedTuple):
 
 def find_dates(text: str) -> list[Written]:
     """The dates in a line of text, from the left."""
-    if not _HINT.search(text):
+    if not _DIGIT.search(text) and not _HINT.search(text.lower()):
         return []
     found: list[Written] = []
 
@@ -82,17 +83,22 @@ def find_dates(text: str) -> list[Written]:
                 if month := words.month_number(parts["month"]):
                     day = int(parts["day"]) if "day" in parts else None
                     add(match, Written(match.start(), match[0], _year(parts.get("year")), month, day))
-    for match in _NEAR.finditer(text):
-        add(match, Written(match.start(), match[0], ago=timedelta(days=0 if match[1] else 1)))
-    for match in _AGO.finditer(text):
-        count, unit = match[1] or match[3], (match[2] or match[4]).lower()
-        seconds = next((seconds for seconds, starts in words.UNITS.items() if unit.startswith(starts)), None)
-        if seconds or unit.startswith(_LONG_UNITS):
-            ago = timedelta(seconds=seconds * (int(count) if count.isdecimal() else 1)) if seconds else None
-            add(match, Written(match.start(), match[0], ago=ago))
+    for match, ago in _relative(text) if _HINT.search(text.lower()) else ():
+        add(match, Written(match.start(), match[0], ago=ago))
     if _BRIEF.fullmatch(text.strip()):
         found.append(Written(0, text))
     return sorted(found, key=lambda date: date.start)
+
+
+def _relative(text: str) -> Iterator[tuple[re.Match[str], timedelta | None]]:
+    for match in _NEAR.finditer(text):
+        yield match, timedelta(days=0 if match[1] else 1)
+    for match in _AGO.finditer(text):
+        count, unit = match[1] or match[3], (match[2] or match[4]).lower()
+        if seconds := next((seconds for seconds, starts in words.UNITS.items() if unit.startswith(starts)), None):
+            yield match, timedelta(seconds=seconds * (int(count) if count.isdecimal() else 1))
+        elif unit.startswith(words.LONG_UNITS):
+            yield match, None
 
 
 def machine_date(value: str) -> Written | None:

@@ -1,6 +1,6 @@
 """A page's bytes as text."""
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
 
 def decode_page(content: bytes, content_type: str | None = None) -> str:
@@ -8,4 +8,9 @@ def decode_page(content: bytes, content_type: str | None = None) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return html_to_unicode(content_type, content, default_encoding="cp1252")[1]
+        marked, mark = read_bom(content)
+        declared = marked or http_content_type_encoding(content_type) or html_body_declared_encoding(content)
+    try:
+        return content.removeprefix(mark or b"").decode(declared or "cp1252", errors="replace")
+    except (LookupError, UnicodeError):  # a codec such as base64, which is no text encoding
+        return content.decode("cp1252", errors="replace")

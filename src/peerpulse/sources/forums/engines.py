@@ -15,6 +15,8 @@ class Engine(NamedTuple):
     body: str
     author: str = ""
     time: str = ""
+    headed: bool = False  # whether the date or the name is in the element before the post's
+    replies_only: bool = False  # whether each site gives the opening post a template of its own
 
 
 ENGINES = (
@@ -42,6 +44,15 @@ ENGINES = (
         ".author .username, .author .username-coloured | .postprofile .username | .author strong",
         ".author time",
     ),
+    # Quotes cut its text into several spans, so the body is the cell that holds them.
+    Engine(
+        "phpBB 2",
+        "postdetails",
+        "tr:has(> td > span.name)",
+        "td:has(> span.postbody)",
+        "span.name",
+    ),
+    Engine("phpBB 3 subsilver", "postauthor", "table.tablebg", "div.postbody", ".postauthor"),
     Engine(
         "vBulletin 5",
         "js-post__content-text",
@@ -107,6 +118,7 @@ ENGINES = (
         ".bbp-body div.type-topic, .bbp-body div.type-reply, .bbp-body div.hentry",
         ".bbp-reply-content | .bbp-topic-content",
         ".bbp-author-name",
+        headed=True,
     ),
     Engine(
         "Khoros",
@@ -122,6 +134,7 @@ ENGINES = (
         "article.node--type-forum, .node-forum, article.js-comment, div.comment, article.comment, div.forum-post",
         ".field--name-comment-body, .field-name-comment-body, .field--name-body, .field-name-body",
         ".username",
+        replies_only=True,
     ),
     Engine("NodeBB", "post/content", "[component=post]", "[component='post/content']", "[itemprop=author]", ".timeago"),
     Engine("Flarum", "Post-body", "article.CommentPost", ".Post-body", ".PostUser .username", ".PostMeta time"),
@@ -130,15 +143,17 @@ ENGINES = (
 )
 
 
-def engine_cuts(root: Element, html: str) -> tuple[str, list[Cut]]:
+def engine_cuts(root: Element, html: str) -> tuple[Engine | None, list[Cut]]:
     """The posts of the engine that finds the most."""
-    found = [(engine.name, _cuts(root, engine)) for engine in ENGINES if engine.sign in html]
-    return max(found, key=lambda each: len(each[1]), default=("", []))
+    found = [(engine, _cuts(root, engine)) for engine in ENGINES if engine.sign in html]
+    return max(found, key=lambda each: len(each[1]), default=(None, []))
 
 
 def _cuts(root: Element, engine: Engine) -> list[Cut]:
     cuts: dict[Element, Cut] = {}  # of the frames around one body, the outermost
     for frame in select(root, engine.post):
         if (body := first(frame, engine.body)) is not None and body not in cuts:
-            cuts[body] = Cut([frame], body, first(frame, engine.author), first(frame, engine.time))
+            heading = frame.getprevious() if engine.headed else None
+            tops = [frame] if heading is None or first(heading, engine.body) is not None else [heading, frame]
+            cuts[body] = Cut(tops, body, first(frame, engine.author), first(frame, engine.time))
     return list(cuts.values())

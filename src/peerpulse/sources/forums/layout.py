@@ -11,8 +11,9 @@ from statistics import fmean, median
 
 from peerpulse.sources.forums.byline import read_byline
 from peerpulse.sources.forums.frames import beside, framed
+from peerpulse.sources.forums.loose import loose_holders, wrap_loose_text
 from peerpulse.sources.forums.measures import NEVER_BODIES, Measures
-from peerpulse.sources.forums.openings import lone_post, opening_post
+from peerpulse.sources.forums.openings import lone_posts, opening_post
 from peerpulse.sources.forums.tree import Cut, Element, outermost
 
 _FORUM = re.compile(
@@ -23,26 +24,41 @@ _FINALISTS = 25
 
 
 def layout_cuts(root: Element) -> list[Cut]:
-    page = Measures(root)
-    forum = _is_forum(root)
+    page, forum = Measures(root), _is_forum(root)
+    cuts, score = _best_group(page, forum)
+    holders = loose_holders(page)
+    if _misses_loose_text(cuts, holders, page):
+        wrap_loose_text(root, holders)
+        page = Measures(root)
+        cuts, score = _best_group(page, forum)
+    if forum and not (cuts and _is_thread(cuts, page, forum=False)):
+        # A thread with no replies repeats nothing, so any doubtful list at its side would win.
+        lone = lone_posts(page)
+        if lone and page.prose[lone[0].body] ** 0.6 > score * (2 if len(cuts) > 2 else 0.5):
+            cuts = lone
+    return opening_post(cuts, page) + cuts if cuts else []
+
+
+def _best_group(page: Measures, forum: bool) -> tuple[list[Cut], float]:
     ranked = heapq.nlargest(_FINALISTS, ((_promise(group, page), group) for group in _groups(page)), lambda x: x[0])
     best: list[Cut] = []
-    most, listing = 0.0, False
+    most = 0.0
     for promise, group in ranked:
         if promise > most:
             cuts = framed(_narrowed(group, page), page)
-            if _is_listing(cuts, page):
-                listing |= not best and _share(page.dates, cuts) > 0.5
-            elif (score := promise * _support(cuts, page)) > most and _is_thread(cuts, page, forum):
+            if (score := promise * _support(cuts, page)) > most and _is_thread(cuts, page, forum):
                 best, most = cuts, score
-    if best and _is_thread(best, page, forum=False):
-        return opening_post(best, page) + best
-    # A thread with no replies repeats nothing, so any doubtful list at its side would win.
-    lone = lone_post(page) if forum else []
-    prose = sum(page.prose[cut.body] for cut in lone)
-    if prose > 150 * listing and (len(best) < 3 or prose**0.6 > 2 * most):
-        return lone
-    return opening_post(best, page) + best if best else []
+    return best, most
+
+
+def _misses_loose_text(cuts: list[Cut], holders: list[Element], page: Measures) -> bool:
+    """Whether the bodies have their dates inside them, or more prose lies beside dates than the bodies hold."""
+    if cuts and fmean(bool(page.dates[cut.body]) for cut in cuts) > 0.8:
+        return bool(holders)
+    inside = {each for cut in cuts for each in cut.body.iter()}
+    return (
+        sum(page.flow[each] for each in holders if each not in inside) > sum(page.prose[cut.body] for cut in cuts) / 2
+    )
 
 
 def _groups(page: Measures) -> list[list[Element]]:
@@ -60,6 +76,11 @@ def _groups(page: Measures) -> list[list[Element]]:
         groups["kind", paths[element]].append(element)
         groups["under", kind, paths.get(parent)].append(element)
         groups["place", element.tag, paths.get(parent), places[parent, element.tag]].append(element)
+    for key, group in list(groups.items()):
+        # The rows of a table may all look alike, and take turns at being a byline and a body.
+        bodies = [each for each in group if not page.dates[each] or page.prose[each] > 60]
+        if len(bodies) <= 0.7 * len(group):
+            groups["between", key] = [each for each in bodies if page.prose[each]]
     distinct = dict.fromkeys(
         tuple(each) for each in groups.values() if len(each) > 1 and any(map(page.prose.get, each))
     )
@@ -87,21 +108,15 @@ def _narrowed(bodies: list[Element], page: Measures) -> list[Element]:
 
 def _support(cuts: list[Cut], page: Measures) -> float:
     """How much the frames look like posts', from 0 to 1."""
-    dated, signed, headed = (_share(counts, cuts) for counts in (page.dates, page.people, page.headlines))
+    dated, signed = _share(page.dates, cuts), _share(page.people, cuts)
     # Prose that is left in the frames means that the group has only a part of each post.
     inside = sum(page.prose[cut.body] ** 0.6 for cut in cuts)
     whole = sum((page.prose[cut.body] + beside(page.prose, cut)) ** 0.6 for cut in cuts)
-    return (0.1 + 0.55 * dated + 0.35 * signed) * (1 - 0.4 * headed) * (inside / whole) ** 0.5
+    return (0.1 + 0.55 * dated + 0.35 * signed) * (inside / whole) ** 0.5
 
 
 def _share(counts: dict[Element, int], cuts: list[Cut]) -> float:
     return fmean(bool(beside(counts, cut)) for cut in cuts)
-
-
-def _is_listing(cuts: list[Cut], page: Measures) -> bool:
-    """A list of threads or forums has a linked title of its own with each short extract."""
-    titled = fmean(any(page.headlines[top] for top in cut.frame) for cut in cuts)
-    return titled > 0.75 and median(page.prose[cut.body] for cut in cuts) < 320
 
 
 def _is_thread(cuts: list[Cut], page: Measures, forum: bool) -> bool:
@@ -110,7 +125,8 @@ def _is_thread(cuts: list[Cut], page: Measures, forum: bool) -> bool:
     worded = fmean(page.prose[cut.body] > 0 and cut.body not in page.aside for cut in cuts)
     if forum:
         return worded > 0.5 and (dated >= 0.5 or signed >= 0.8)
-    alike = len({cut.frame[0].tag for cut in cuts}) == 1 or len(cuts) > 3
+    sizes = [beside(page.size, cut) + 50 for cut in cuts]
+    alike = len(cuts) > 3 or max(sizes) < 6 * min(sizes)
     compact = median(beside(page.prose, cut) for cut in cuts) < 300
     if worded <= 0.6 or dated < 0.7 or not compact or not alike:
         return False

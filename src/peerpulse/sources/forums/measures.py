@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 from peerpulse.sources.forums.body import QUOTE
-from peerpulse.sources.forums.byline import AUTHOR, PROFILE, SIGNATURE
+from peerpulse.sources.forums.byline import AUTHOR, NOT_POSTING, PROFILE, SIGNATURE, SIGNED, dates_in_attributes
 from peerpulse.sources.forums.dates import find_dates
-from peerpulse.sources.forums.tree import BLOCKS, Element, names
+from peerpulse.sources.forums.teasers import teasers
+from peerpulse.sources.forums.tree import BLOCKS, Element, names, text_of
 
 Kind = tuple[str, str]
 
@@ -34,6 +35,7 @@ _ASIDE = re.compile(
 )
 _SETTING = re.compile(r" (?:has|with|without|no|select|show|hide) ")  # `has-sidebar` is not a sidebar
 _DIGITS = re.compile(r"\d+")
+_FIGURES = re.compile(r"#?\d[\d:h.,]{0,8}")
 _VARYING = re.compile(r"\d+|odd|even")
 _DATE_LINE = 100  # a longer text that has a date in it is prose
 _LABEL = 150  # a longer text is prose even if it is repeated
@@ -46,8 +48,8 @@ class Measures:
         self.elements: list[Element] = list(root.iter())
         self.order = {element: place for place, element in enumerate(self.elements)}
         self.kinds = {element: _kind(element) for element in self.elements}
-        self.size, self.prose, self.labels, self.dates, self.people, self.headlines = (
-            dict.fromkeys(self.elements, 0) for _ in range(6)
+        self.size, self.prose, self.labels, self.dates, self.people = (
+            dict.fromkeys(self.elements, 0) for _ in range(5)
         )
         self.flow = dict.fromkeys(self.elements, 0)  # prose that is not inside a further container
         self.aside: set[Element] = set()  # in a menu, quote or signature, where a post's body is unlikely to be
@@ -57,7 +59,7 @@ class Measures:
             self.size[element] = sum(map(len, texts))
         self._add_up(self.size)
         self._classify()
-        self._add_up(self.prose, self.labels, self.dates, self.people, self.headlines)
+        self._add_up(self.prose, self.labels, self.dates, self.people)
         for element in reversed(self.elements[1:]):
             if element.tag not in BLOCKS or element.tag == "p":
                 self.flow[element.getparent()] += self.flow[element]
@@ -75,13 +77,16 @@ class Measures:
                 counts[parent] += counts[element]
 
     def _classify(self) -> None:
-        linked, quoted, signed = set(), set(), set()
-        page_size = self.size[self.elements[0]]
+        root = self.elements[0]
+        linked, quoted, signed, listed = set(), set(), set(), teasers(root, self.size)
         for element in self.elements:
             parent, words, tag = element.getparent(), names(element), element.tag
+            if parent in listed or element in listed:
+                listed.add(element)
+                continue
             if parent in linked or tag in ("button", "label", "title", "h1") or (tag == "a" and element.get("href")):
                 linked.add(element)
-            named = words != "  " and self.size[element] < 0.4 * page_size and not _SETTING.search(words)
+            named = words != "  " and self.size[element] < 0.4 * self.size[root] and not _SETTING.search(words)
             if parent in quoted or (named and QUOTE.search(words)):
                 quoted.add(element)
             if parent in signed or (named and SIGNATURE.search(words)):
@@ -94,25 +99,33 @@ class Measures:
                 self.prose[element] = self.flow[element] = sum(map(len, self._texts.get(element, ())))
             else:
                 self._measure(element, words, element in linked)
-        self.aside |= quoted | signed
+        self.aside |= quoted | signed | listed
 
     def _measure(self, element: Element, words: str, linked: bool) -> None:
-        address = element.get("href", "") if element.tag == "a" else ""
-        short = 0 < self.size[element] < 60
-        person = bool((address and PROFILE.search(address)) or (short and AUTHOR.search(words)))
+        address = element.get("href") if element.tag == "a" else None
+        person = bool((address and PROFILE.search(address)) or (0 < self.size[element] < 60 and AUTHOR.search(words)))
         self.people[element] = person
-        self.dates[element] = element.tag == "time" or "data-time" in element.attrib or "datetime" in element.attrib
+        self.dates[element] = element.tag == "time" or any(dates_in_attributes(element))
         for text in self._texts.get(element, ()):
             dates = find_dates(text) if len(text) < _DATE_LINE else []
             dated = any(date.clock or len(text) < len(date.text) + 35 for date in dates)
-            self.dates[element] += dated
-            if dated or person or (len(text) < _LABEL and self._repeats[self._wording(element, text)] > 1):
+            signed = len(text) < 45 and bool(SIGNED.match(text))
+            self.dates[element] += dated and not NOT_POSTING.search(self._label(element, text[: dates[0].start]))
+            self.people[element] += signed
+            repeated = len(text) < _LABEL and self._repeats[self._wording(element, text)] > 1
+            if dated or person or signed or repeated or _FIGURES.fullmatch(text):
                 self.labels[element] += len(text)
             elif not linked:
                 self.prose[element] += len(text)
-            elif len(text) > 12 and " " in text and "#" not in address:
-                self.headlines[element] = 1
         self.flow[element] = self.prose[element]
+
+    def _label(self, element: Element, lead: str) -> str:
+        """What introduces a date: the words before it, or a short element such as `<dt>Joined</dt>`."""
+        before = None if lead else element.getprevious()
+        if before is None or self.size[before] > 24 or (before.tail or "").strip():
+            return lead
+        label = text_of(before)
+        return "" if _DIGITS.search(label) else label
 
     def _wording(self, element: Element, text: str) -> tuple[Kind, Kind | None, str]:
         """The same for "Posts: 12" and "Posts: 340", if they stand in the same place."""

@@ -12,8 +12,13 @@ _LEAST_PROSE = 25  # characters; less is a badge or a notice
 _TRIED = 25
 
 
-def lone_post(page: Measures) -> list[Cut]:
-    return _best(page.elements, page, ())
+def lone_posts(page: Measures) -> list[Cut]:
+    """The likeliest post, and one that closely follows it: a question and its only answer share no template."""
+    cuts = _best(page.elements, page, ())
+    if cuts and (parent := cuts[0].frame[-1].getparent()) is not None:
+        after = [each for sibling in cuts[0].frame[-1].itersiblings() for each in sibling.iter()]
+        cuts += [cut for cut in _best(after, page, {parent}) if 0 < beside(page.people, cut) < 5]
+    return cuts
 
 
 def opening_post(replies: list[Cut], page: Measures) -> list[Cut]:
@@ -43,7 +48,7 @@ def _best(elements: list[Element], page: Measures, shared: Collection[Element]) 
     tops = [each for each in elements if each.getparent() in shared and each not in page.aside and page.size[each]]
     cuts = [_framed(body, page, shared, tops) for body in heapq.nlargest(_TRIED, choices, promise)]
     for cut in sorted(cuts, key=score, reverse=True):
-        if beside(page.dates, cut) and beside(page.size, cut) < 1500:
+        if beside(page.dates, cut) and beside(page.size, cut) < 1500 and beside(page.people, cut) < 15:
             byline = read_byline(cut, {cut.body})
             if byline.date and byline.author and (beside(page.people, cut) or beside(page.size, cut) < 200):
                 return [cut]

@@ -13,6 +13,8 @@ from peerpulse.sources.forums.byline import Byline, read_byline
 from peerpulse.sources.forums.dates import Clock, Written, day_comes_first, find_dates, page_zone
 from peerpulse.sources.forums.engines import engine_cuts
 from peerpulse.sources.forums.layout import layout_cuts
+from peerpulse.sources.forums.measures import Measures
+from peerpulse.sources.forums.openings import opening_post
 from peerpulse.sources.forums.schema_org import json_ld_cuts, microdata_cuts
 from peerpulse.sources.forums.tree import Cut, Element, first, parse, strip_unseen, text_of
 from peerpulse.sources.platforms.post import Post
@@ -65,12 +67,18 @@ def read_page(
 
 def _cuts(root: Element, html: str, described: list[Cut]) -> tuple[str, list[Cut]]:
     engine, cuts = engine_cuts(root, html)
-    if len(cuts) > 1:
-        return engine, cuts
+    if engine and cuts and engine.replies_only:
+        return engine.name, opening_post(cuts, Measures(root)) + cuts
+    if engine and len(cuts) > 1:
+        return engine.name, cuts
     marked, general = microdata_cuts(root), layout_cuts(root)
     # A theme may keep the engine's template for the first post only.
-    if cuts and (len(general) < 3 or len(text_of(cuts[0].body)) > sum(len(text_of(cut.body)) for cut in general)):
-        return engine, cuts
+    if (
+        engine
+        and cuts
+        and (len(general) < 3 or len(text_of(cuts[0].body)) > sum(len(text_of(cut.body)) for cut in general))
+    ):
+        return engine.name, cuts
     # Sites often mark up only the question, or only the best answers.
     if marked and len(marked) >= max(len(general), len(described)):
         return "schema.org", marked

@@ -99,9 +99,9 @@ def walk(tops: Iterable[Element], skip: Any) -> Iterator[Element | str]:
             if item.tag in BLOCKS or item.tag == "br":
                 stack.append("\n")
             for child in reversed(item):
-                stack += (child.tail.replace("\n", " "), child) if child.tail else (child,)
-            if item.text:
-                stack.append(item.text.replace("\n", " "))
+                stack += (tail, child) if (tail := child.tail) and not tail.isspace() else (child,)
+            if (text := item.text) and not text.isspace():
+                stack.append(text)
 
 
 def empty(element: Element) -> None:
