@@ -123,6 +123,17 @@ def test_only_repeated_labels_are_accepted_and_in_equal_numbers():
     assert found.flags.sum(axis=0).tolist() == [2, 2]
 
 
+def test_pseudo_labels_are_learnt_from_only_when_the_gain_exceeds_its_error(made_up, monkeypatch):
+    found = []
+    for gain in (0.01, 0.03):
+        monkeypatch.setattr("peerpulse.models.teacher.f1_gain", lambda *_, gain=gain: (gain, 0.02))
+        found.append(pp.Classifier(threshold=0.6).fit(*made_up(30), unlabeled=made_up(100, seed=1)[0]))
+    dropped, kept = found
+    assert dropped.self_training_["accepted"] == 0 < kept.self_training_["accepted"]
+    assert not np.allclose(dropped.predict_proba(NEW), kept.predict_proba(NEW))
+    assert kept.score(*made_up(30, seed=2)) > 0.9
+
+
 def test_one_learner_can_label_for_another():
     points = np.random.default_rng(0).normal(size=(200, 2)) + np.tile([[-3], [3]], (100, 1))
     labels = np.tile([-1, 1], 100)

@@ -77,7 +77,7 @@ def test_an_outside_model_that_saw_the_labels_is_warned_of_and_has_nothing_held_
 def test_the_report_shows_quality_hides_small_cells_and_notices_a_changed_codebook(coded):
     section = model_quality.build(Source(coded.folder, coded.selection()))
     assert section.blocks[0].numbers["Code"].to_list() == ["food", "money", "sleep", "Macro average"]
-    assert section.blocks[1].numbers.filter(coded="sleep", predicted="money")["items"].item() is None
+    assert section.blocks[1].numbers.filter(coded="sleep")["items"].to_list() == [0, None, None]
     LabelStore(coded.folder).save_codebook(Codebook("concern", {"food": "Meals", "money": "", "sleep": ""}))
     assert "have changed" in model_quality.build(Source(coded.folder, coded.selection())).blocks[0].text
     assert [state.stale for state in coded.status() if state.step == "train"] == ["the labels have changed"]

@@ -124,7 +124,7 @@ def _show(result: "Training") -> None:
 
     tables_shown = {
         "Held out, with 95% intervals": tables.scores(result.per_code, result.overall),
-        "Confusion": tables.confusion(result.confusion, numbered=True),
+        "Confusion": tables.confusion(result.confusion),
         "Learning curve": tables.curve(result.learning_curve),
     }
     console().print(f"{result.codebook}: {tables.summary(result.facts, result.overall)}\n", soft_wrap=True)

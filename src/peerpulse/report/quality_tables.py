@@ -41,16 +41,16 @@ def scores(per_code: pl.DataFrame, overall: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"Code": [*per_code["code"], "Macro average"], "Items": [*per_code["items"], None]} | columns)
 
 
-def confusion(cells: pl.DataFrame, *, numbered: bool = False) -> pl.DataFrame:
-    """A row per code that people gave. `numbered` heads the columns by number, to fit a terminal."""
+def confusion(cells: pl.DataFrame) -> pl.DataFrame:
+    """A row per code that people gave. Columns are headed by number, to fit a terminal."""
     if "code" in cells:
         counts = (
             cells["items"].reshape((-1, 4)).arr.to_struct(["Found", "Missed", "Wrongly given", "Rightly not given"])
         )
         return counts.struct.unnest().insert_column(0, cells["code"].unique(maintain_order=True).alias("Code"))
     codes = cells["coded"].unique(maintain_order=True).to_list()
-    names = [f"{number} {code}" if numbered else code for number, code in enumerate(codes, 1)]
-    headings = [str(number) for number in range(1, len(codes) + 1)] if numbered else codes
+    names = [f"{number} {code}" for number, code in enumerate(codes, 1)]
+    headings = [str(number) for number in range(1, len(codes) + 1)]
     counts = cells["items"].reshape((len(codes), -1)).arr.to_struct(headings)
     return counts.struct.unnest().insert_column(0, pl.Series("Coded ↓ predicted →", names))
 

@@ -58,9 +58,12 @@ def _by_code(source: Source, unit: Finished, overall: pl.DataFrame) -> list[Bloc
     if not shown or unit.details["multiple"]:
         return blocks
     cells = cells.with_columns(share=pl.col("items") / pl.col("items").sum().over("coded"))
+    items, few = pl.col("items"), pl.col("voices").is_between(1, MIN_AUTHORS - 1)
+    # A row's total is in the table, so a lone hidden cell could be had by subtraction: the next smallest goes too.
+    rank = pl.when(~few & (items > 0)).then(items).rank("ordinal").over("coded")
+    hidden = few | ((few.sum().over("coded") == 1) & (rank == 1).fill_null(False))
+    cells = cells.select("coded", "predicted", pl.when(~hidden).then(pl.col("items", "share")))
     cells = cells.filter(pl.col("coded").is_in(shown), pl.col("predicted").is_in(shown))
-    safe = pl.when((pl.col("items") == 0) | (pl.col("voices") >= MIN_AUTHORS)).then(pl.col("items", "share"))
-    cells = cells.select("coded", "predicted", safe)
     caption = f"Each row is a code that people gave, shaded by where the classifier put its items. {GAPS}"
     return [*blocks, Chart(f"Confusion in {unit.name}", caption, _grid(cells), cells)]
 
