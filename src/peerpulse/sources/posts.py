@@ -25,9 +25,11 @@ def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     """Cells without padding, null where blank, and with one spelling of each accented letter (Unicode NFC)."""
     cells = pl.col(cell_names(frame)).str.strip_chars(_PADDING)
     frame = frame.with_columns(pl.when(cells.str.len_bytes() > 0).then(cells))
-    for name in cell_names(frame):
-        column = frame[name]
-        places = (column.str.len_bytes() > column.str.len_chars()).arg_true()  # ASCII has nothing to compose
+    names = pl.col(cell_names(frame))
+    for beyond_ascii in frame.select(names.str.len_bytes() > names.str.len_chars()):  # ASCII has nothing to compose
+        if not beyond_ascii.any():
+            continue
+        column, places = frame[beyond_ascii.name], beyond_ascii.arg_true()
         places = places.filter(column.gather(places).str.contains(r"[\p{M}\u1100-\u11ff--\ufe0f]"))
         if len(places):
             frame = frame.with_columns(column.scatter(places, column.gather(places).str.normalize("NFC")))

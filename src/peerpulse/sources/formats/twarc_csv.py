@@ -34,7 +34,10 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
 
 def _entry(row: Record) -> Entry:
     try:
-        return x_v2.read_post(_as_api({name: cell for name, cell in row.items() if cell}), Context())
+        return x_v2.read_post(
+            _as_api({name: kept for name, cell in row.items() if name != ROW and (kept := (cell or "").strip())}),
+            Context(),
+        )
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         return Reason.MALFORMED
 
