@@ -12,9 +12,13 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from peerpulse.api.study import Study
+    from peerpulse.comparing.comparison import compare
+    from peerpulse.deaths.detection import detect_deaths
     from peerpulse.models.base import use_models
     from peerpulse.models.builtin import analyze
+    from peerpulse.models.classifier import Classifier
     from peerpulse.sources.reader import read
+    from peerpulse.stats.prevalence import prevalence
     from peerpulse.study.cohort import Cohort
     from peerpulse.text.normalise import Normaliser
     from peerpulse.topics.hdp import HDP
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Classifier": "models.classifier",
-    "compare": "stats.comparison",
+    "compare": "comparing.comparison",
     "detect_deaths": "deaths.detection",
     "prevalence": "stats.prevalence",
     "Cohort": "study.cohort",
@@ -36,12 +40,16 @@ _HOMES = {
 }
 __all__ = [
     "HDP",
+    "Classifier",
     "Cohort",
     "Normaliser",
     "PeerpulseError",
     "PeerpulseWarning",
     "Study",
     "analyze",
+    "compare",
+    "detect_deaths",
+    "prevalence",
     "read",
     "track_topics",
     "use_models",
