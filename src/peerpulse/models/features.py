@@ -24,6 +24,7 @@ _FEWEST_TEXTS = {"words": 0, "pairs": 2, "letters": 2}
 _DEPTHS = {"meaning": MEANING, "usual": USUAL, "peak": PEAK}
 # A post's title and first words say most about it: the first wordpiece counts five times, and the bonus fades.
 _LEAD_BONUS, _LEAD_TOKENS = 4, 16
+_MARKS = list('.,?!()/-":')
 _SHARPNESS = 1.5
 _TEXTS_AT_ONCE = 1_000
 
@@ -48,8 +49,9 @@ class Described:
 
 def describe(texts: pl.Series, *, static: bool = False) -> Described:
     """With `static`, only the blocks that need no encoder."""
-    normalised = Normaliser("model")(texts)
-    pieces = wordpieces(normalised)
+    normalised = Normaliser("model")(texts).str.to_lowercase()
+    # The tokeniser would fold case and part these marks itself. Doing so first leaves it far fewer distinct words.
+    pieces = wordpieces(normalised.str.replace_many(_MARKS, [f" {mark} " for mark in _MARKS]))
     row = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(pieces.offsets))
     place, ids = np.arange(len(row)) - pieces.offsets[row], pieces.ids.astype(np.uint32)
     lead = 1 + _LEAD_BONUS * np.exp(-np.minimum(place, 1_000).astype(np.float32) / _LEAD_TOKENS)
@@ -117,7 +119,7 @@ def _counts(name: str, texts: int, rows: np.ndarray, terms: np.ndarray, amounts:
 
 def _letters(texts: pl.Series) -> Block:
     """Runs of four bytes within a word or at its edge. They see through misspellings."""
-    padded = " " + texts.str.to_lowercase() + " "
+    padded = " " + texts + " "
     data = np.frombuffer(("".join(padded.to_list()) + "   ").encode(), np.uint8).astype(np.uint32)
     row = np.repeat(np.arange(len(texts), dtype=np.int32), padded.str.len_bytes().to_numpy())
     a, b, c, d = (data[shift : shift + len(row)] for shift in range(4))
