@@ -39,17 +39,21 @@ class Study(
         self,
         *files: File,
         fast: bool = False,
+        follow_links: bool = False,
         by: Sequence[str] = (),
         report_title: str | None = None,
         keep_identities: bool = False,
         **read_options: Any,
     ) -> Path:
-        """Import, analyse and report, doing only what is not yet done. Returns the report's path."""
+        """Import, analyse, track topics and report, doing only what is not yet done. Returns the report's path."""
         if files:
             self.import_files(*files, keep_identities=keep_identities, **read_options)
         with self.folder.writing():
             check_groups(self.folder, by)
             self.analyze(fast=fast)
+            if follow_links:
+                self.links()
+            self.topics()
             return self.report(by=by, title=report_title)
 
     def report(self, *, by: Sequence[str] = (), title: str | None = None, out: File | None = None) -> Path:

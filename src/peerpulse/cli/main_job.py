@@ -22,11 +22,13 @@ def run(
     options: dict[str, Any],
     files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="Files of posts to add.")] = None,
     fast: Fast = False,
+    follow_links: Annotated[bool, typer.Option("--follow-links", help="Fetch linked pages, for topics.")] = False,
     by: By = None,
     title: Title = None,
 ) -> None:
-    """Import files, analyse them and write the report. Finished work is never repeated."""
-    say(f"Report: {study.run(*files or [], fast=fast, by=by or (), report_title=title, **options)}")
+    """Import files, analyse them, track topics and write the report. Finished work is never repeated."""
+    path = study.run(*files or [], fast=fast, follow_links=follow_links, by=by or (), report_title=title, **options)
+    say(f"Report: {path}")
 
 
 @app.command("import", rich_help_panel=_PANEL)

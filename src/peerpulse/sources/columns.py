@@ -196,7 +196,10 @@ def _is_own_title(titles: pl.Series, texts: pl.Series) -> bool:
     """False for a thread's title that is repeated on its replies, and for a `subject` that is a name or a label."""
     if _key(titles.name) == "subject" and _word_count(titles) < 2.5:
         return False
-    return _is_unique(titles.set(titles.str.contains("(?i)^re:").fill_null(False), None), texts)
+    # Where only opening posts have a title, many threads may share one, such as "Help".
+    return 2 * titles.null_count() > len(titles) or _is_unique(
+        titles.set(titles.str.contains("(?i)^re:").fill_null(False), None), texts
+    )
 
 
 def _time(sample: pl.DataFrame, named: list[str], free: list[str]) -> list[str]:

@@ -82,6 +82,10 @@ class StudyFolder:
     def scan(self, table: str) -> pl.LazyFrame:
         if parts := self.catalogue.parts(table):
             return self.scan_parts(parts)
+        if table == "posts":
+            raise PeerpulseError(
+                f"The study {self.path} has no posts yet. Import a file, with wider import filters if any."
+            )
         choices = f"It has: {', '.join(tables)}." if (tables := self.tables()) else "Import a file first."
         raise PeerpulseError(f"The study {self.path} has no table {table!r}. {choices}")
 

@@ -10,7 +10,7 @@ from peerpulse.sources.columns import is_account_column
 from peerpulse.sources.ids import ID_COLUMNS, PLATFORM_ID
 from peerpulse.study import identifiers as patterns
 from peerpulse.study.key import PSEUDONYM, Key
-from peerpulse.text.markup import _DOSE_RATES
+from peerpulse.text.markup import DOSE_RATES
 
 _HANDLED = {*ID_COLUMNS, "author", "text", "quoted", "author_role"}
 _NEVER_PERSONAL = {
@@ -148,7 +148,7 @@ class Pseudonymiser:
                 found = _PROFILE_IN_ADDRESS.sub(lambda at: self._key.pseudonym("profile", at[0].lower(), at[0]), found)
                 found = re.sub(patterns.DID, lambda did: self._account(did[0]), found)
                 return _EMAIL_IN_ADDRESS.sub(lambda email: self._key.pseudonym("email", email[0].lower()), found)
-            case "redditor" if found.lower() in _DOSE_RATES:
+            case "redditor" if found.lower() in DOSE_RATES:
                 return found
             case "handle" | "redditor" | "did":
                 mark = "u/" if match.lastgroup == "redditor" else "@" * found.startswith("@")

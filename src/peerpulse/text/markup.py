@@ -14,7 +14,7 @@ MENTION_PATTERN = (
 )
 HASHTAG_PATTERN = r"#[0-9_]*\p{L}\w*"
 PLACEHOLDERS = ("#subject", "#others")
-_DOSE_RATES = {"u/day", "u/hour", "u/hrs", "u/meal", "u/night", "u/week", "u/min", "u/carb"}  # "u" for units
+DOSE_RATES = {"u/day", "u/hour", "u/hrs", "u/meal", "u/night", "u/week", "u/min", "u/carb"}  # "u" for units
 
 # Tags are known by name and attributes by their "=", so that "<70 and >180" and "<a week or >" stay.
 _ATTRIBUTES = r"(?:\s[^<>=]*=[^<>]*)?\s*/?>"
@@ -62,11 +62,11 @@ def replace_mentions(texts: pl.Series, token: str, subject: str | None = None) -
     """Mentions and pseudonyms become `token`, except that those of `subject` become "#subject"."""
 
     def replacement(mention: str) -> str:
-        if mention in _DOSE_RATES:
+        if mention in DOSE_RATES:
             return mention
         return "#subject" if subject and _account(mention) == _account(subject) else token
 
-    if subject is None and not texts.str.contains_any(list(_DOSE_RATES)).any():
+    if subject is None and not texts.str.contains_any(list(DOSE_RATES)).any():
         return texts.str.replace_all(MENTION_PATTERN, token)  # the same result without a call per mention
     return substitute(texts, MENTION_PATTERN, replacement)
 
