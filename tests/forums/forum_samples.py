@@ -1,6 +1,6 @@
 """Synthetic threads, written in each engine's markup and in layouts that belong to none."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 URL = "https://forum.example.org/threads/first-week.4021/"
@@ -13,7 +13,7 @@ class Said(NamedTuple):
 
 
 THREAD = [
-    Said(name, datetime(2021, 3, 14 + day, 9 + day, 5), text)
+    Said(name, datetime(2021, 3, 14 + day, 9 + day, 5, tzinfo=UTC), text)
     for day, (name, text) in enumerate(
         [
             ("quill", "I started on the new tablets last week and have been queasy every morning. Does that settle?"),
@@ -59,7 +59,8 @@ ENGINES = {
     "Invision 3": '<div class="post_block" id="post_id_{n}"><span class="author">{author}</span><div class="post_body">'
     f'<abbr class="published" title="{ISO}">Posted</abbr><div class="post">{{text}}</div></div></div>',
     "Discourse": '<div class="topic-body crawler-post"><span class="creator"><a href="/u/x"><span itemprop="name">'
-    f'{{author}}</span></a></span><time class="post-time" datetime="{ISO}"></time><div class="post">{{text}}</div></div>',
+    f'{{author}}</span></a></span><time class="post-time" datetime="{ISO}"></time><div class="post">{{text}}'
+    "</div></div>",
     "Discourse app": f'<div class="topic-post"><article data-post-id="{{n}}"><div class="names">{WHO}</div><a class='
     f'"post-date"><span data-time="{ISO}">3d</span></a><div class="cooked">{{text}}</div></article></div>',
     "MyBB": f'<div class="post" id="post_{{n}}"><div class="author_information"><span class="largetext">{WHO}</span>'
@@ -94,7 +95,8 @@ LAYOUTS = {
     "byline in the row above": f"<tr><td>{WHO} {PLAIN}</td></tr><tr><td>{{text}}</td></tr>",
     "byline below": f'<div class="words">{{text}}</div><div class="foot">by {WHO} on {PLAIN}</div>',
     "definition list": f"<dt>{WHO}, {PLAIN}</dt><dd>{{text}}</dd>",
-    "text loose in the frame": f'<div class="item"><div class="top">{WHO} {PLAIN}</div>{{text}}<p><a href="/r">Reply</a></div>',
+    "text loose in the frame": f'<div class="item"><div class="top">{WHO} {PLAIN}</div>{{text}}'
+    '<p><a href="/r">Reply</a></div>',
     "text after a line break": f"<tr><td><b>{{author}}</b> on {PLAIN}<br>{{text}}</td></tr>",
     "rules between posts": f"<b>{{author}}</b> - {PLAIN}<br>{{text}}<hr>",
     "headings and paragraphs": f"<h4>{WHO} {PLAIN}</h4><p>{{text}}</p>",

@@ -62,7 +62,7 @@ def test_microdata_is_read():
 
 def test_json_ld_is_read_where_the_page_is_drawn_by_a_script():
     first, *rest = [
-        {"@type": "Comment", "text": each.text, "author": {"name": each.author}, "datePublished": f"{each.time}Z"}
+        {"@type": "Comment", "text": each.text, "author": {"name": each.author}, "datePublished": str(each.time)}
         for each in THREAD
     ]
     data = json.dumps({"@graph": [first | {"@type": "DiscussionForumPosting", "comment": rest}]})

@@ -44,8 +44,8 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
         raise source.error(str(error)) from None
     if not page.posts:
         raise source.no_posts(
-            "unknown format: it is a web page, but no forum posts were found on it. Save a page of a thread, from a browser if the"
-            " forum needs JavaScript."
+            "unknown format: it is a web page, but no forum posts were found on it. Save a page of a thread, from a"
+            " browser if the forum needs JavaScript."
         )
     warn_of_doubt(source, page.doubtful_dates)
     yield page_table(page, list(range(1, len(page.posts) + 1)))

@@ -41,7 +41,7 @@ def read_body(body: Element, address: str) -> Rendered:
         element = stack.pop()
         words = names(element)
         caption = words == " meta " and element.getparent().tag == "a"  # Discourse's, under a picture
-        if caption or element.tag == "button" or _is_added(words):
+        if caption or element.tag == "button" or _is_added(words) or _is_edit_note(element, words):
             empty(element)
         elif element.tag == "blockquote" or "quote" in element.tag or QUOTE.search(words) or _is_boxed_quote(element):
             _mark_quote(element)
@@ -65,7 +65,12 @@ def read_body(body: Element, address: str) -> Rendered:
 
 @lru_cache(maxsize=4096)
 def _is_added(words: str) -> bool:
-    return any(kind.search(words) for kind in (SIGNATURE, EDITED, _ADDED, _HEADING))
+    return any(kind.search(words) for kind in (SIGNATURE, _ADDED, _HEADING))
+
+
+def _is_edit_note(element: Element, words: str) -> bool:
+    """Such a class may also be on the whole text of a post that was edited."""
+    return bool(EDITED.search(words)) and len(text_of(element)) < 200
 
 
 def _is_boxed_quote(element: Element) -> bool:

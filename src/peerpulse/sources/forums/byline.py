@@ -63,7 +63,8 @@ def read_byline(cut: Cut, bodies: Collection[Element]) -> Byline:
 
 @lru_cache(maxsize=4096)
 def _is_aside(words: str) -> bool:
-    return any(kind.search(words) for kind in (SIGNATURE, EDITED, _ASIDE))
+    # hAtom marks a post that was never edited as both `published` and `updated`.
+    return " published " not in words and any(kind.search(words) for kind in (SIGNATURE, EDITED, _ASIDE))
 
 
 def _name(element: Element) -> str | None:

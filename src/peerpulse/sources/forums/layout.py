@@ -21,6 +21,7 @@ _FORUM = re.compile(
     r"|//(?:community|boards?|discuss\w*)\."
 )
 _FINALISTS = 25
+_LEAST_PROSE = 15  # characters in the longest post; a group of shorter ones is a set of badges
 
 
 def layout_cuts(root: Element) -> list[Cut]:
@@ -123,8 +124,12 @@ def _is_thread(cuts: list[Cut], page: Measures, forum: bool) -> bool:
     """Any page repeats something. One that does not call itself a forum has to show more."""
     dated, signed = _share(page.dates, cuts), _share(page.people, cuts)
     worded = fmean(page.prose[cut.body] > 0 and cut.body not in page.aside for cut in cuts)
+    if max(page.prose[cut.body] for cut in cuts) < _LEAST_PROSE:
+        return False
     if forum:
         return worded > 0.5 and (dated >= 0.5 or signed >= 0.8)
+    if len(cuts) > 3 and min(worded, signed) > 0.9 and median(page.prose[cut.body] for cut in cuts) > 80:
+        return True
     sizes = [beside(page.size, cut) + 50 for cut in cuts]
     alike = len(cuts) > 3 or max(sizes) < 6 * min(sizes)
     compact = median(beside(page.prose, cut) for cut in cuts) < 300

@@ -136,8 +136,9 @@ def _number(cut: Cut) -> str | None:
 def _positions(bylines: list[Byline], place: Place) -> list[int | None]:
     """The numbers that the page shows, unless they are ids. Otherwise a count, if it is known where to start."""
     shown = [(index, byline.number) for index, byline in enumerate(bylines) if byline.number]
-    if len(shown) > len(bylines) / 2 and 0 <= shown[-1][1] - shown[0][1] < 2 * len(bylines) and shown[0][1] < 100_000:
-        if shown[0][1] > shown[0][0]:
+    if len(shown) > len(bylines) / 2:
+        (index, low), (_, high) = shown[0], shown[-1]
+        if index < low <= high < min(low + 2 * len(bylines), 100_000):
             return [byline.number for byline in bylines]
     return [None if place.before is None else place.before + index + 1 for index in range(len(bylines))]
 

@@ -30,7 +30,7 @@ def microdata_cuts(root: Element) -> list[Cut]:
 
 def json_ld_cuts(root: Element) -> list[Cut]:
     """Each post as a small tree of its own, so that it is read like any other."""
-    cuts = []
+    cuts: list[Cut] = []
     for script in select(root, "script[type='application/ld+json']"):
         with suppress(orjson.JSONDecodeError):
             cuts += map(_cut, _posts(orjson.loads(script.text or "")))

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from statistics import median
 
-from peerpulse.sources.forums.byline import PROFILE
+from peerpulse.sources.forums.byline import AUTHOR, PROFILE
 from peerpulse.sources.forums.dates import find_dates
 from peerpulse.sources.forums.tree import Element, names, text_of
 
@@ -27,7 +27,7 @@ def teasers(root: Element, size: dict[Element, int]) -> set[Element]:
                     if (lead := lead + size[before] + len((before.tail or "").strip()) + 1) >= _LEAD:
                         break
                 item = parent
-    found = set()
+    found: set[Element] = set()
     for (parent, tag), items in titled.items():
         if len(items) > 2 and tag not in ("a", "p") and median(size[item] for item in items) < _ITEM:
             alike = [child for child in parent.iterchildren(tag) if size[child]]
@@ -42,4 +42,4 @@ def _is_title(link: Element, label: str) -> bool:
     heading = parent.tag in ("h2", "h3", "h4", "h5") or "title " in names(link) + names(parent)
     if "#" in address or PROFILE.search(address) or _REPLY.match(label) or label.count(" ") < 2 - heading:
         return False
-    return not find_dates(label[:100])
+    return not find_dates(label[:100]) and not (label.count(" ") < 3 and AUTHOR.search(names(link) + names(parent)))
