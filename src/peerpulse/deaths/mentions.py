@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -46,10 +46,16 @@ def distinctive_names(people: pl.DataFrame) -> dict[str, str]:
     """From `subject` and `name`, the names that can mean only one person: not `Sarah`, `hope` or a shared one."""
     name = pl.col("name")
     named = people.select("subject", spelling(name)).drop_nulls().unique().filter(name.is_unique())
-    # The encoder's vocabulary has the common first names and surnames, which a dictionary lacks.
-    common = pl.concat([lexicon()["word"].str.to_lowercase(), pl.Series(list(tokenizer().get_vocab()))]).implode()
-    usable = named.filter(name.str.len_chars() >= 4, name.str.contains(r"\p{L}"), ~name.is_in(common))
+    usable = named.filter(
+        name.str.len_chars() >= 4, name.str.contains(r"\p{L}"), ~name.is_in(_common_words().implode())
+    )
     return dict(usable.sort("name").select("name", "subject").iter_rows())
+
+
+@cache
+def _common_words() -> pl.Series:
+    """The encoder's vocabulary has the common first names and surnames, which a dictionary lacks."""
+    return pl.concat([lexicon()["word"].str.to_lowercase(), pl.Series(list(tokenizer().get_vocab()))])
 
 
 def find_mentions(posts: pl.DataFrame, roster: Roster) -> pl.DataFrame:

@@ -14,10 +14,12 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.models.encoder import Encoder, load_encoder, load_student
 from peerpulse.text.wordlists import shipped_words
 
-DIED, REMEMBERED, ILL, ALIVE, ORDINARY = map(READINGS.index, ("died", "remembered", "ill", "alive", "ordinary"))
+DIED, REMEMBERED, ANOTHER, ILL, ALIVE, ORDINARY = map(
+    READINGS.index, ("died", "remembered", "another", "ill", "alive", "ordinary")
+)
 #: From here on, talk of the subject's death or illness makes the words around it worth reading.
 CONCERNING = 0.3
-_WORTH_READING = 0.01
+_WORTH_READING = 0.1
 _DEATH_LABELS = ("deceased", "dead", "died", "post-mortem", "true", "yes", "1")
 _MOST_WORDS = 4
 
@@ -90,10 +92,10 @@ def worth_reading(skimmed: np.ndarray) -> np.ndarray:
 
 
 def read_mentions(masked: pl.Series, reader: Reader) -> pl.DataFrame:
-    """A row per post: whether it is `named`, its likeliest `reading`, and the chances of four things.
+    """A row per post: whether it is `named`, its likeliest `reading`, and the chances of five things.
 
     `death`: it says the subject is dead. `long_ago`: and not lately. `denial`: it says they are alive.
-    `concern`: it is about their death or grave illness.
+    `concern`: it is about their death or grave illness. `another`: it is about someone else's death.
     """
     distinct = masked.unique(maintain_order=True)
     parts = passages(distinct).with_columns(anywhere=pl.col("named").any().over("row"))
@@ -107,7 +109,7 @@ def read_mentions(masked: pl.Series, reader: Reader) -> pl.DataFrame:
         .group_by("row")
         .agg(
             pl.col("named").any(),
-            pl.col("reading", "death", "long_ago").get(pl.col("death").arg_max()),
+            pl.col("reading", "death", "long_ago", "another").get(pl.col("death").arg_max()),
             pl.col("denial", "concern").max(),
         )
     )
@@ -124,6 +126,7 @@ def _read(parts: pl.DataFrame, reader: Reader) -> pl.DataFrame:
         reading=pl.Series(READINGS).gather(chances.argmax(axis=1)),
         death=death,
         long_ago=chances[:, REMEMBERED],
+        another=chances[:, ANOTHER],
         denial=chances[:, ALIVE],
         concern=death + chances[:, ILL],
     )

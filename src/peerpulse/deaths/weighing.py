@@ -1,8 +1,9 @@
 """From the mentions of one person over time to the odds that they have died.
 
-Three accounts of the mentions compete. If the person *lives*, a mention sounds like their death only by accident.
+Four accounts of the mentions compete. If the person *lives*, a mention sounds like their death only by accident.
 If they *died* at some moment, most mentions say so for a week, and fewer from then on. If it was a *rumour*, the
-reports are followed by denials or by the person's own posts. The odds of death are those against both rivals.
+reports are followed by denials or by the person's own posts. If they were *bereaved*, the reports are misread
+condolences, and lie among many that are plainly about someone else. The odds of death are those against all rivals.
 """
 
 from dataclasses import dataclass
@@ -16,18 +17,21 @@ DAY = 86_400.0
 #: The chance of death from which a mention counts as a report.
 REPORT = 0.5
 #: Below this, no mention of a person can start a burst.
-SUSPICIOUS = 0.05
+SUSPICIOUS = 0.1
 
 # The share of mentions that tell of a death: up to so many days after one, and for the living.
 _TELLING = ((2.0, 0.8), (8.0, 0.6), (np.inf, 0.25))
 _BY_ACCIDENT = 0.002
-# The model's odds are for its training mix, which is thick with deaths and near misses. This makes them a
-# likelihood ratio against everyday mentions.
-_TO_RATIO = 10.0
+# The model's odds are for its training mix, which is thick with near misses. Against everyday mentions, the
+# likelihood ratio is _TO_RATIO * odds ** _SHARPNESS.
+_TO_RATIO, _SHARPNESS = 3.0, 1.4
+_DENIAL_TO_RATIO = 15.0  # little else sounds like a denial
 _REPEAT, _COPY = 0.3, 0.15  # what an author's next report, and a first repost, is worth
 _DEATHS_PER_RUMOUR = 10.0
 _RUMOUR_DAYS = (-3.0, 14.0)
-_DENYING = (0.3, 0.0015)  # the share of mentions that deny a rumour, and a real death
+_DENYING = (0.4, 0.001)  # the share of mentions that deny a rumour, and a real death
+_DEATHS_PER_BEREAVEMENT, _BEREAVEMENT_DAYS = 10.0, (-7.0, 8.0)
+_OF_ANOTHER = (0.1, 0.55)  # the share of death talk that reads as someone else's: after a death, and a bereavement
 _OWN_DAY = 6.0  # minus the log chance that a dead person's account posts on a given day
 
 
@@ -54,7 +58,7 @@ def voice_weights(mentions: pl.DataFrame) -> pl.Series:
 
 
 def weigh(mentions: pl.DataFrame, own: np.ndarray, base_rate: float) -> Weighed:
-    """`mentions` has `seconds` in order, `death`, `denial`, `named` and `weight`; `own` is when they posted."""
+    """`mentions` has `seconds` in order, a `weight` and the readings; `own` is when the person posted."""
     seconds, death, denial, weight = (mentions[name].to_numpy() for name in ("seconds", "death", "denial", "weight"))
     suspicious = seconds[death >= min(SUSPICIOUS, death.max())]
     reports = seconds[death >= REPORT]
@@ -63,11 +67,13 @@ def weigh(mentions: pl.DataFrame, own: np.ndarray, base_rate: float) -> Weighed:
     prior = np.log(base_rate / (1 - base_rate)) - np.log(len(np.unique(seconds // (7 * DAY)))) / 2
     against_living = prior + _bursts(seconds, death, weight, mentions["named"].to_numpy(), onsets)
 
+    against_bereaved = _whose_death(mentions, onsets)
+
     own = _first_each_day(own[::-1])  # the last post of each day
     answers = own[np.searchsorted(reports, own, "right") > np.searchsorted(reports, own - 7 * DAY)]
     times = np.concatenate([seconds, answers])
     order = np.argsort(times, kind="stable")
-    denied = _log_ratio(np.concatenate([denial, np.ones(len(answers))]), *_DENYING).clip(0)
+    denied = _log_ratio(np.concatenate([denial, np.ones(len(answers))]), *_DENYING, _DENIAL_TO_RATIO).clip(0)
     told = np.concatenate([weight * death, np.zeros(len(answers))])
     times, told, denied = times[order], told[order], (denied * np.concatenate([weight, np.ones(len(answers))]))[order]
 
@@ -80,7 +86,7 @@ def weigh(mentions: pl.DataFrame, own: np.ndarray, base_rate: float) -> Weighed:
         last_word = np.cumsum((told[near] - denied[near])[::-1]).min(initial=0)
         against_rumour = np.log(_DEATHS_PER_RUMOUR * (1 + told[near].sum())) + last_word
         posted = _OWN_DAY * np.count_nonzero(own >= onsets[at])
-        log_odds = -np.logaddexp(-against_living[at], -against_rumour) - posted
+        log_odds = -np.logaddexp.reduce([-against_living[at], -against_rumour, -against_bereaved[at]]) - posted
         if log_odds > best.log_odds:
             best = Weighed(float(log_odds), float(onsets[at]))
     return best
@@ -92,7 +98,7 @@ def _bursts(
     """The log likelihood ratio of a death at each onset, against none."""
     phases, start = [], np.searchsorted(seconds, onsets)
     for days, share in _TELLING:
-        each = weight * _log_ratio(death, share, _BY_ACCIDENT)
+        each = weight * _log_ratio(death, share, _BY_ACCIDENT, _TO_RATIO)
         # A reply that names nobody may be about anything, so its silence on a death says nothing.
         sums = np.concatenate([[0], np.cumsum(np.where(named, each, each.clip(0)))])
         end = np.searchsorted(seconds, onsets + days * DAY)
@@ -103,9 +109,19 @@ def _bursts(
     return sum(week) + np.where(later < 0, 2 - 2 * np.sqrt(1 + np.abs(later)), later)
 
 
-def _log_ratio(chance: np.ndarray, share: float, rival_share: float) -> np.ndarray:
+def _whose_death(mentions: pl.DataFrame, onsets: np.ndarray) -> np.ndarray:
+    """The log odds, at each onset, that the death being talked of is the subject's own."""
+    death, another = pl.col("death"), pl.col("another") * pl.col("named")
+    if_dead, if_bereaved = (1 - share * death - (1 - share) * another for share in _OF_ANOTHER)
+    each = mentions.select(pl.col("weight") * (if_dead / if_bereaved).log()).to_series().to_numpy()
+    sums = np.concatenate([[0], np.cumsum(each)])
+    start, end = (np.searchsorted(mentions["seconds"], onsets + days * DAY) for days in _BEREAVEMENT_DAYS)
+    return np.log(_DEATHS_PER_BEREAVEMENT) + sums[end] - sums[start]
+
+
+def _log_ratio(chance: np.ndarray, share: float, rival_share: float, to_ratio: float) -> np.ndarray:
     """log P(mention | `share` of mentions are of this kind) - log P(mention | `rival_share` are)."""
-    of_kind, not_of_kind = _TO_RATIO * chance, 1 - chance
+    of_kind, not_of_kind = to_ratio * chance**_SHARPNESS, (1 - chance) ** _SHARPNESS
     return np.log(
         (share * of_kind + (1 - share) * not_of_kind) / (rival_share * of_kind + (1 - rival_share) * not_of_kind)
     )

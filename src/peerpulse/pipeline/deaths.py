@@ -29,7 +29,7 @@ STEP, READING_STEP = "deaths", "death mentions"
 MENTIONS, FINDINGS, EVIDENCE = "death_mentions", "death_findings", "death_evidence"
 #: A dismissal also covers the stragglers who repeat a rumour for this long.
 DISMISSAL_COVERS = timedelta(days=7)
-_VERSION = 1
+_VERSION = 2
 _BATCH_MENTIONS = 200_000
 
 
