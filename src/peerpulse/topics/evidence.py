@@ -40,7 +40,7 @@ def describe_event(event: Event, usage: Usage, model: TopicModel, calendar: Cale
     p = "p < 0.001" if change.p < 0.001 else f"p = {change.p:.3f}"
     return {
         "kind": event.kind,
-        "time": since if change.starts else until,
+        "time": since,
         "words": model.top_words([*event.before, *event.after]),
         "before": list(event.before),
         "after": list(event.after),
