@@ -128,7 +128,7 @@ def tally(
     sizes = parts.group_by("period", "topic").agg(
         posts=pl.sum("listed").cast(pl.Int64),
         tokens=pl.sum("tokens"),
-        voices=voices(pl.col("author").filter(pl.col("listed") & ~pl.col("duplicate"))),
+        voices=voices(pl.col("author").filter("listed")),
     )
     words = tokens.join(posts.filter(~pl.col("duplicate")).select("post", "period", "author"), on="post")
     words = words.group_by("period", "topic", "word").agg(

@@ -1,13 +1,15 @@
 """What people talk about, and when topics are born, split, merge and die."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 from peerpulse.pipeline import topics as step
+from peerpulse.pipeline.browsing_query import event_name
 from peerpulse.report import topic_charts
-from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.clouds import word_cloud
 from peerpulse.report.privacy import GAPS, TOO_FEW
 from peerpulse.report.source import Source
@@ -17,6 +19,7 @@ TITLE = "Topics"
 _LANES, _CLOUDS, _DRIFT_WORDS, _MOST_EPOCHS = 16, 6, 14, 500
 _ENOUGH = pl.col("authors") >= MIN_AUTHORS
 _AGAIN = "Run “peerpulse topics” with the same filters, then “peerpulse report”."
+_BEHIND = Behind({key: key for key in ("topic", "since", "until", "event")})
 _INTRO = (
     "A topic is a set of words that tend to occur together. Topics are found in the texts, not chosen beforehand."
     " One is born or dies when it starts or stops being used, and splits or merges when related topics start or stop"
@@ -97,6 +100,7 @@ def _flow(flow: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, lanes:
     cells = flow.filter(_ENOUGH, "alive", pl.col("topic").is_in(list(lanes))).join(epochs, on="epoch", how="semi")
     if cells.is_empty() or len(epochs) < 2:
         return Note("No flow chart is drawn, because the posts are too few or span a single epoch.")
+    lanes = {topic: label for topic, label in lanes.items() if topic in cells["topic"]}
     some = f"{len(lanes)} of the {total} topics: those with the clearest events, then the largest. " * (
         total > len(lanes)
     )
@@ -105,7 +109,7 @@ def _flow(flow: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, lanes:
         f" drag to zoom, and double-click to go back. {GAPS}"
     )
     numbers = cells.select("topic", pl.col("topic").replace_strict(lanes).alias("label"), "start", "posts", "share")
-    return Chart("How topics flow", caption, topic_charts.flow(cells, epochs, events, lanes), numbers)
+    return Chart("How topics flow", caption, topic_charts.flow(cells, epochs, events, lanes), numbers, behind=_BEHIND)
 
 
 def _event_blocks(events: pl.DataFrame, undated: int, settings: dict[str, Any]) -> list[Block]:
@@ -117,7 +121,13 @@ def _event_blocks(events: pl.DataFrame, undated: int, settings: dict[str, Any]) 
     if settings["method"] == "recipe":
         caption = "By the published recipe, which also reports the sampler's noise: most of these are not real."
     blocks: list[Block] = [
-        Table("Topic events", caption, rows, folded=len(rows) > 15)
+        Table(
+            "Topic events",
+            caption,
+            rows,
+            folded=len(rows) > 15,
+            behind=replace(_BEHIND, rows=events.select(event_name())),
+        )
         if len(rows)
         else Note("No topic was born, split, merged or died, by more than chance would explain.")
     ]
@@ -138,7 +148,7 @@ def _topic_table(topics: pl.DataFrame, hidden: int) -> Table:
     rows = rows if topics["hashtags"].list.len().sum() else rows.drop("Hashtags")
     caption = "Largest first. A text is a post or a linked page, and can have several topics."
     caption += f" {hidden} more are left out, as they come from under {MIN_AUTHORS} authors." * bool(hidden)
-    return Table("Topics and their words", caption, rows, folded=len(rows) > 15)
+    return Table("Topics and their words", caption, rows, folded=len(rows) > 15, behind=Behind({"Topic": "topic"}))
 
 
 def _clouds(words: pl.DataFrame, topics: pl.DataFrame) -> list[Block]:
@@ -146,7 +156,8 @@ def _clouds(words: pl.DataFrame, topics: pl.DataFrame) -> list[Block]:
     for topic, label, share, hashtags in topics.head(_CLOUDS).select("topic", "label", "share", "hashtags").rows():
         rows = words.filter(topic=topic)
         caption = f"{share:.1%} of all words. Larger words are likelier. {' '.join(hashtags)}".strip()
-        clouds.append(word_cloud(f"“{label}”", caption, rows["word"].to_list(), rows["weight"].to_list()))
+        cloud = word_cloud(f"“{label}”", caption, rows["word"].to_list(), rows["weight"].to_list())
+        clouds.append(replace(cloud, behind=Behind(fixed={"topic": str(topic)})))
     return clouds
 
 
@@ -164,7 +175,7 @@ def _drift(drift: pl.DataFrame, lanes: dict[int, str]) -> Block:
         "Choose a topic. Its life is cut into stages of like size, each named by its first day. A blank is a word"
         f" outside that stage's twenty commonest, or from under {MIN_AUTHORS} authors."
     )
-    return Chart("How a topic's words drift", caption, topic_charts.drift(words, labels), words)
+    return Chart("How a topic's words drift", caption, topic_charts.drift(words, labels), words, behind=_BEHIND)
 
 
 def _diagnostics(epochs: pl.DataFrame, topics: pl.DataFrame) -> list[Block]:
@@ -179,8 +190,9 @@ def _diagnostics(epochs: pl.DataFrame, topics: pl.DataFrame) -> list[Block]:
             topic_charts.per_epoch(epochs),
             numbers,
             wide=False,
+            behind=_BEHIND,
         ),
-        Chart("Coherence of topics", meaning, topic_charts.coherence(scored), scored, wide=False),
+        Chart("Coherence of topics", meaning, topic_charts.coherence(scored), scored, wide=False, behind=_BEHIND),
     ]
 
 
