@@ -1,0 +1,1 @@
+"""Find drugs, symptoms, conditions and procedures in text."""

@@ -1,0 +1,61 @@
+"""Read a misspelt word as the one vocabulary word that it can be."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Set
+from functools import lru_cache
+from string import ascii_lowercase
+
+SHORTEST, _LONGEST = 6, 30
+_SHORTEST_BY_SOUND = 7
+_SOUNDS = [
+    ("ph", "f"),
+    ("(?<=r)h|(?<=t)h", ""),
+    ("[ckq]", "k"),
+    ("z", "s"),
+    (r"(.)\1+", r"\1"),
+    ("(?<=.)[aeiouy]+", "a"),
+]
+
+
+class Speller:
+    """`meanings` has the words that a slip may stand for; two with one meaning are not rivals.
+
+    `real` words are never changed, and a slip that is as near to one of them is left alone. So a listed drug never
+    becomes another, and nor does a slip that lies between two drugs.
+    """
+
+    def __init__(self, meanings: Mapping[str, str], real: Set[str]) -> None:
+        self._meanings, self._real = meanings, real
+        self._by_sound: dict[str, list[str]] = defaultdict(list)
+        for word in meanings:
+            if len(word) >= _SHORTEST_BY_SOUND:
+                self._by_sound[_sound(word)].append(word)
+        self.correct = lru_cache(200_000)(self._correct)
+
+    def _correct(self, word: str) -> str:
+        if not (SHORTEST <= len(word) <= _LONGEST and word.isascii() and word.isalpha()) or word in self._real:
+            return word
+        edits = _edits(word)
+        near = self._meanings.keys() & edits
+        if not near and len(word) >= _SHORTEST_BY_SOUND:
+            near = {other for other in self._by_sound.get(_sound(word), ()) if not edits.isdisjoint(_edits(other))}
+        if len({self._meanings[other] for other in near}) != 1:
+            return word
+        best = min(near, key=lambda other: (_sound(other) != _sound(word), other))
+        rivals = {other for other in edits & self._real if other not in near and other.rstrip("s") != best.rstrip("s")}
+        return word if rivals else best
+
+
+def _edits(word: str) -> set[str]:
+    """The words that are one slip away and start with the same letter."""
+    cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
+    edits = {head + letter + rest for head, tail in cuts for rest in (tail, tail[1:]) for letter in ascii_lowercase}
+    edits.update(head + rest for head, tail in cuts for rest in (tail[1:], tail[1:2] + tail[:1] + tail[2:]))
+    return edits
+
+
+def _sound(word: str) -> str:
+    for letters, sound in _SOUNDS:
+        word = re.sub(letters, sound, word)
+    return word
