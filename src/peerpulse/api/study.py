@@ -10,9 +10,11 @@ from peerpulse.api.coding import CodingMethods
 from peerpulse.api.collecting import CollectingMethods
 from peerpulse.api.comparing import ComparingMethods
 from peerpulse.api.deaths import DeathMethods
+from peerpulse.api.forgetting import ForgettingMethods
 from peerpulse.api.links import LinkMethods
 from peerpulse.api.posts import PostMethods
 from peerpulse.api.topics import TopicMethods
+from peerpulse.api.workbench import WorkbenchMethods
 from peerpulse.pipeline import words
 from peerpulse.pipeline.units import StepState
 from peerpulse.report import writing
@@ -20,6 +22,7 @@ from peerpulse.study.groups import check_groups
 
 
 class Study(
+    ForgettingMethods,
     PostMethods,
     CollectingMethods,
     TopicMethods,
@@ -28,6 +31,7 @@ class Study(
     ClassifyingMethods,
     DeathMethods,
     ComparingMethods,
+    WorkbenchMethods,
 ):
     """A study folder, seen through a cohort if one is given. The folder is made by the first import.
 

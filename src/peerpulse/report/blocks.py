@@ -7,12 +7,26 @@ import polars as pl
 
 
 @dataclass(frozen=True)
+class Behind:
+    """How the workbench finds the posts behind a mark or row. The report itself makes no use of it.
+
+    `filters` names the workbench's filter for each key: a column of `rows`, which are by default the block's numbers.
+    A chart's marks carry the same keys (`charts.keyed`). `fixed` filters hold for the whole block.
+    """
+
+    filters: dict[str, str] = field(default_factory=dict)
+    fixed: dict[str, str] = field(default_factory=dict)
+    rows: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True)
 class Chart:
     title: str
     caption: str
     figure: dict[str, Any]  # Plotly's `data` and `layout`
     numbers: pl.DataFrame  # offered as CSV, so already under the privacy rules
     wide: bool = True
+    behind: Behind | None = None
     kind = "chart"
 
 
@@ -23,6 +37,7 @@ class Table:
     numbers: pl.DataFrame  # shown as it is, apart from the spelling of numbers
     wide: bool = True
     folded: bool = False
+    behind: Behind | None = None
     kind = "table"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from peerpulse.report import charts
-from peerpulse.report.blocks import Block, Chart, Note
+from peerpulse.report.blocks import Behind, Block, Chart, Note
 from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares
 from peerpulse.report.source import Source
 
@@ -22,6 +22,10 @@ class Breakdown:
     counts: Mapping[str, pl.Expr]
     total: pl.Expr
     parts: bool
+    filter: str = ""  # the workbench's, for a label
+
+    def behind(self, **more: str) -> Behind | None:
+        return Behind({"label": self.filter} | more) if self.filter else None
 
     def shares(self, posts: pl.DataFrame, *by: str) -> pl.DataFrame:
         return safe_shares(posts, self.counts, self.total, by, parts=self.parts)
@@ -34,7 +38,8 @@ class Breakdown:
         if not shares["share"].count():
             return Note(f"{title}. {TOO_FEW}")
         caption = f"Share of {self.unit}, with 95% intervals. {GAPS}"
-        return Chart(title, caption, draw(shares, source.period.starts), shares)
+        behind = self.behind(period=source.period.name)
+        return Chart(title, caption, draw(shares, source.period.starts), shares, behind=behind)
 
     def by_group(self, source: Source, draw: Callable[[pl.DataFrame, str], charts.Figure]) -> list[Block]:
         blocks: list[Block] = []
@@ -44,8 +49,11 @@ class Breakdown:
             title = f"{self.name} by {name}"
             drawable = shares["share"].count()
             caption = f"Share of {self.unit} in each group. {GAPS}"
+            behind = self.behind(group=f"column:{name}")
             blocks.append(
-                Chart(title, caption, draw(shares, "group"), shares) if drawable else Note(f"{title}. {TOO_FEW}")
+                Chart(title, caption, draw(shares, "group"), shares, behind=behind)
+                if drawable
+                else Note(f"{title}. {TOO_FEW}")
             )
         return blocks
 

@@ -50,12 +50,17 @@ def category_axis(names: list[Any]) -> dict[str, Any]:
     return {"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": "  "} | order
 
 
+def keyed(rows: pl.DataFrame, *keys: str) -> dict[str, Any]:
+    """Tell each mark of a trace which row it stands for, by those of the keys that the rows have."""
+    return {"meta": rows.select(pl.selectors.by_name(keys, require_all=False).cast(pl.String)).to_dicts()}
+
+
 def _hover(rows: pl.DataFrame) -> dict[str, Any]:
     texts = [
         "" if share is None else f"{plain(label)}: {share:.1%} ({low:.1%} to {high:.1%})<br>{count:,} of {total:,}"
         for label, count, total, share, low, high in rows["label", "count", "total", "share", "low", "high"].rows()
     ]
-    return {"hovertext": texts, "hoverinfo": "text"}
+    return {"hovertext": texts, "hoverinfo": "text"} | keyed(rows, "label", "group", "period")
 
 
 def stacked_shares(shares: pl.DataFrame, by: str, colours: Mapping[str, str]) -> Figure:
@@ -162,6 +167,7 @@ def share_grid(shares: pl.DataFrame, by: str) -> Figure:
         "text": [["" if share is None else f"{share:.0%}" for share in row["share"]] for row in rows],
         "texttemplate": "%{text}",
         "hovertext": [_hover(row)["hovertext"] for row in rows],
+        "meta": [_hover(row)["meta"] for row in rows],
         "hoverinfo": "text",
         "colorscale": [[0, "#f3f8fa"], [1, "#5fa3ba"]],
         "textfont": {"color": INK},
@@ -178,7 +184,8 @@ def counts_over_time(counts: pl.DataFrame, bars: str, line: str | None = None) -
     def trace(column: str) -> dict[str, Any]:
         days = [str(day) for day in counts["period"]]
         hover = "%{x}<br>%{y:,} " + plain(column) + "<extra></extra>"
-        return {"name": plain(column.capitalize()), "x": days, "y": counts[column].to_list(), "hovertemplate": hover}
+        marks = {"x": days, "y": counts[column].to_list()} | keyed(counts, "period")
+        return {"name": plain(column.capitalize()), "hovertemplate": hover} | marks
 
     traces = [trace(bars) | {"type": "bar", "marker": {"color": TINT}}]
     if line:

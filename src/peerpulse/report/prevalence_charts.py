@@ -114,6 +114,7 @@ def _marks(rows: pl.DataFrame, axis: str, at: Mapping[str, Any], colour: str) ->
         for row in spelt(rows, accuracy=False).iter_rows(named=True)
     ]
     common = {"type": "scatter", "mode": "markers", "hovertext": hover, "hoverinfo": "text", "cliponaxis": False, **at}
+    common |= charts.keyed(rows, "label", "group")
     whiskers = {
         "array": (rows["high"] - rows["estimate"]).to_list(),
         "arrayminus": (rows["estimate"] - rows["low"]).to_list(),

@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from peerpulse.report.charts import ACCENT, GRID, INK, MUTED, PALETTE, TINT, Figure, figure, plain
+from peerpulse.pipeline.browsing_query import event_name
+from peerpulse.report.charts import ACCENT, GRID, INK, MUTED, PALETTE, TINT, Figure, figure, keyed, plain
 
 _LANE_PIXELS, _THICKEST = 50, 0.3
 _MARKERS = {
@@ -26,13 +27,23 @@ def _times(times: pl.Series) -> list[str]:
     return times.dt.strftime("%Y-%m-%d %H:%M").to_list()
 
 
+def _days(epochs: pl.DataFrame) -> pl.DataFrame:
+    last = pl.col("end") - pl.duration(microseconds=1)
+    return epochs.with_columns(since=pl.col("start").dt.date(), until=last.dt.date())
+
+
 def flow(cells: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, labels: Mapping[int, str]) -> Figure:
     """A lane for each topic of `labels`, with a ribbon as thick as the root of its share, and its events."""
     lanes = {topic: lane for lane, topic in enumerate(labels)}
     widths = cells.with_columns(width=(pl.col("share") / pl.max("share")).sqrt() * _THICKEST)
     traces: list[dict[str, Any]] = []
     for topic, lane in lanes.items():
-        rows = epochs.select("epoch", "middle").join(widths.filter(topic=topic), on="epoch", how="left").sort("epoch")
+        rows = (
+            _days(epochs)
+            .select("epoch", "middle", "since", "until")
+            .join(widths.filter(topic=topic), on="epoch", how="left")
+            .sort("epoch")
+        )
         xs, half = _times(rows["middle"]), rows["width"].fill_null(0)
         ribbon = {"x": xs + xs[::-1], "y": [*(lane - half).round(3), *(lane + half).round(3).reverse()]}
         style = {"fill": "toself", "fillcolor": TINT, "mode": "none", "hoverinfo": "skip", "showlegend": False}
@@ -43,14 +54,16 @@ def flow(cells: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, labels
             "customdata": rows.select(pl.col("share").round(4), "posts").rows(),
             "hovertemplate": f"<b>{plain(labels[topic])}</b><br>Around %{{x|%e %b %Y}}<br>"
             "%{customdata[0]:.1%} of words, in %{customdata[1]:,} texts<extra></extra>",
-        }
+        } | keyed(rows, "topic", "since", "until")
         traces += [ribbon | style, points | {"mode": "markers", "marker": {"opacity": 0}, "showlegend": False}]
     for kind, (symbol, colour) in _MARKERS.items():
-        marks: dict[str, list[Any]] = {"x": [], "y": [], "hovertext": []}
-        for time, before, after, text in events.filter(kind=kind).select("time", "before", "after", "summary").rows():
+        marks: dict[str, list[Any]] = {"x": [], "y": [], "hovertext": [], "meta": []}
+        chosen = events.filter(kind=kind).select("time", "before", "after", "summary", event_name())
+        for time, before, after, text, event in chosen.rows():
             touched = sorted(lanes[topic] for topic in {*before, *after} & lanes.keys())
             marks["x"] += [f"{time:%Y-%m-%d %H:%M}"] * len(touched) + [None]
             marks["y"] += [*touched, None]
+            marks["meta"] += [{"event": event}] * (len(touched) + 1)
             marks["hovertext"] += [f"<b>{kind.capitalize()}, {_day(time)}</b><br>{_wrapped(text)}"] * len(touched) + [
                 ""
             ]
@@ -110,6 +123,7 @@ def drift(words: pl.DataFrame, labels: Mapping[int, str]) -> Figure:
             {
                 "type": "heatmap",
                 "visible": not number,
+                "meta": {"topic": topic},
                 "x": pl.Series(stages).dt.strftime(layout).to_list(),
                 "y": [plain(word) for word in order["word"]],
                 "z": [[shares.get((word, stage)) for stage in stages] for word in order["word"]],
@@ -135,7 +149,8 @@ def drift(words: pl.DataFrame, labels: Mapping[int, str]) -> Figure:
 def per_epoch(epochs: pl.DataFrame) -> Figure:
     def trace(column: str, name: str) -> dict[str, Any]:
         hover = "Around %{x|%e %b %Y}: %{y} " + column + "<extra></extra>"
-        return {"name": name, "x": _times(epochs["middle"]), "y": epochs[column].to_list(), "hovertemplate": hover}
+        marks = {"x": _times(epochs["middle"]), "y": epochs[column].to_list()} | keyed(_days(epochs), "since", "until")
+        return {"name": name, "hovertemplate": hover} | marks
 
     traces = [
         trace("topics", "Topics in use") | {"mode": "lines", "line": {"color": ACCENT, "width": 2}},
@@ -157,7 +172,7 @@ def coherence(topics: pl.DataFrame) -> Figure:
         "hovertext": [f"{plain(label)}: {value:.2f}" for label, value in topics.select("label", "coherence").rows()],
         "hoverinfo": "text",
         "marker": {"color": ACCENT, "size": 9, "opacity": 0.7},
-    }
+    } | keyed(topics, "topic")
     xaxis = {"title": {"text": "Texts"}, "rangemode": "tozero"}
     yaxis = {"title": {"text": "Coherence"}, "rangemode": "tozero", "zeroline": True, "zerolinecolor": MUTED}
     return figure([points], 280, xaxis=xaxis, yaxis=yaxis)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from peerpulse.report import charts
-from peerpulse.report.blocks import Block, Chart, Note, Section
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section
 from peerpulse.report.privacy import GAPS, TOO_FEW, voices
 from peerpulse.report.source import Source
 from peerpulse.text.richness import MIN_AUTHORS
@@ -31,7 +31,8 @@ def build(source: Source) -> Section:
 
     title = f"Posts{' and active authors' if signed else ''} by {period.name}"
     caption = f"Dates are in UTC. The first and last {period.name} may be incomplete. {GAPS}"
-    blocks: list[Block] = [Chart(title, caption, charts.counts_over_time(counts, *figures), counts)]
+    behind = Behind({"period": period.name})
+    blocks: list[Block] = [Chart(title, caption, charts.counts_over_time(counts, *figures), counts, behind=behind)]
     if undated := source.posts["period"].null_count():
         blocks.append(Note(f"{undated:,} posts have no date. They count everywhere except in charts over time."))
     busiest = counts.sort("posts", descending=True, nulls_last=True, maintain_order=True).row(0, named=True)

@@ -13,7 +13,12 @@ from peerpulse.report.source import Source
 
 TITLE = "Emotions"
 _EMOTIONS = Breakdown(
-    TITLE, "sentences", {name: pl.col(name) for name in EMOTIONS if name != "none"}, pl.col("sentences"), parts=False
+    TITLE,
+    "sentences",
+    {name: pl.col(name) for name in EMOTIONS if name != "none"},
+    pl.col("sentences"),
+    parts=False,
+    filter="emotion",
 )
 
 
@@ -29,6 +34,7 @@ def build(source: Source) -> Section:
             f"Share of sentences, with 95% intervals. {GAPS}",
             charts.ranked_shares(shares),
             shares,
+            behind=_EMOTIONS.behind(),
         ),
         _EMOTIONS.over_time(source, partial(charts.share_panels, labels=[row["label"] for row in commonest])),
         *_EMOTIONS.by_group(source, charts.share_grid),

@@ -5,7 +5,7 @@ import polars as pl
 from peerpulse.links.domains import SHORTENERS, domains
 from peerpulse.pipeline import links, tables
 from peerpulse.report import charts
-from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.privacy import GAPS, TOO_FEW, voices
 from peerpulse.report.source import Source
 from peerpulse.text.richness import MIN_AUTHORS
@@ -22,7 +22,7 @@ _METHOD = (
 
 def build(source: Source) -> Section:
     followed = source.folder.has("link_outcomes")
-    shared = _shared_links(source, followed)
+    shared = shared_links(source, followed)
     if shared.is_empty():
         return Section.missing(TITLE, "None of these posts has a link.")
     if shared.unique("post").select(voices()).item() < MIN_AUTHORS:
@@ -47,7 +47,7 @@ def build(source: Source) -> Section:
     )
 
 
-def _shared_links(source: Source, followed: bool) -> pl.DataFrame:
+def shared_links(source: Source, followed: bool) -> pl.DataFrame:
     """A row per link in a post. One that was followed counts for the domain where it ended."""
     rows = tables.urls(source.folder).rename({"url": "link"})
     if followed:
@@ -72,10 +72,11 @@ def _chart(top: pl.DataFrame) -> Chart:
         "marker": {"color": charts.ACCENT},
         "hovertext": [f"{charts.plain(name)}<br>{posts:,} posts, {by:,} authors" for name, posts, by in top.rows()],
         "hoverinfo": "text",
-    }
+    } | charts.keyed(top, "domain")
     axes = {"xaxis": {"tickformat": ",d"}, "yaxis": charts.category_axis(top["domain"].to_list())}
     caption = f"Posts that link to each domain. Only domains that at least {MIN_AUTHORS} authors link to."
-    return Chart("The most linked domains", caption, charts.figure([bars], 50 + 28 * len(top), **axes), top)
+    figure = charts.figure([bars], 50 + 28 * len(top), **axes)
+    return Chart("The most linked domains", caption, figure, top, behind=Behind({"domain": "domain"}))
 
 
 def _outcomes(shared: pl.DataFrame) -> Table:

@@ -6,7 +6,7 @@ import polars as pl
 
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
 from peerpulse.report import charts
-from peerpulse.report.blocks import Block, Chart, Note, Section
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section
 from peerpulse.report.breakdowns import Breakdown, clearly_apart, largest, with_interval
 from peerpulse.report.privacy import GAPS, safe_shares
 from peerpulse.report.source import Source
@@ -19,7 +19,9 @@ def _count(polarities: tuple[str, ...] = POLARITIES, factualities: tuple[str, ..
     return pl.sum_horizontal(f"{polarity} {factuality}" for polarity in polarities for factuality in factualities)
 
 
-_POLARITY = Breakdown("Polarity", "sentences", {p: _count((p,)) for p in POLARITIES}, _count(), parts=True)
+_POLARITY = Breakdown(
+    "Polarity", "sentences", {p: _count((p,)) for p in POLARITIES}, _count(), parts=True, filter="polarity"
+)
 _FACTUALITY = Breakdown(
     "Factuality", "sentences", {_PLURALS[f]: _count(factualities=(f,)) for f in FACTUALITIES}, _count(), parts=True
 )
@@ -43,12 +45,14 @@ def build(source: Source) -> Section:
             f"Share of sentences of each kind. {GAPS}",
             charts.stacked_shares(crossed, "group", colours),
             crossed,
+            behind=_POLARITY.behind(group="factuality"),
         ),
         Chart(
             "Facts, opinions and experiences",
             "Share of sentences, with 95% intervals.",
             charts.ranked_shares(kinds),
             kinds,
+            behind=Behind({"label": "factuality"}),
         ),
         _POLARITY.over_time(
             source, partial(charts.share_lines, colours={p: colours[p] for p in ("negative", "positive")})

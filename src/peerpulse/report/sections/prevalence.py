@@ -2,11 +2,12 @@
 
 import polars as pl
 
+from peerpulse.coding.builtin import BUILT_IN
 from peerpulse.coding.codebook import SUB
 from peerpulse.pipeline import prevalence
 from peerpulse.pipeline.prevalence import EVERYTHING, Estimator
 from peerpulse.report import prevalence_charts
-from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.breakdowns import clearly_apart, largest, with_interval
 from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares, voices
 from peerpulse.report.source import Source
@@ -97,7 +98,8 @@ def _overall(estimator: Estimator, shares: pl.DataFrame) -> list[Block]:
     nested = " A code counts its sub-codes." * any(SUB in code for code in book.codes)
     caption = f"Share of {items:,} {book.unit}s, {basis}.{nested}"
     chart = prevalence_charts.corrected_shares(shares.drop_nulls("shown"))
-    blocks: list[Block] = [Chart(f"Codes of {book.name}", f"{caption} {GAPS}", chart, shares.drop("group", "shown"))]
+    numbers, behind = shares.drop("group", "shown"), _behind(book.name, shares)
+    blocks: list[Block] = [Chart(f"Codes of {book.name}", f"{caption} {GAPS}", chart, numbers, behind=behind)]
     if corrected:
         accuracy = (
             "Precision is the share of the classifier's picks that people confirmed, and recall the share of the code"
@@ -122,7 +124,8 @@ def _over_time(source: Source, estimator: Estimator, labels: list[str]) -> list[
         return [Note(f"{title} are not shown: under two {period}s have enough authors and coded items.")]
     caption = f"The commonest codes. A {period} without an interval has too few coded items to correct. {GAPS}"
     numbers = shares.drop("shown", "precision", "recall").rename({"group": period})
-    return [Chart(title, caption, prevalence_charts.shares_over_time(charted, labels), numbers)]
+    behind = _behind(estimator.book.name, charted, group=period)
+    return [Chart(title, caption, prevalence_charts.shares_over_time(charted, labels), numbers, behind=behind)]
 
 
 def _period(shortest: str, coded: pl.Series) -> str:
@@ -146,7 +149,12 @@ def _by_group(book: str, group: str, shares: pl.DataFrame, labels: list[str]) ->
     order = pl.col("label").replace_strict(labels, range(len(labels)))
     chart = prevalence_charts.shares_by_group(charted.sort(-pl.col("items"), "group", order))
     caption = f"The commonest codes, with 95% intervals. An open diamond is an uncorrected share. {GAPS}"
-    return Chart(title, caption, chart, shares.drop("shown", "precision", "recall"))
+    behind = _behind(book, charted, group=f"column:{group}")
+    return Chart(title, caption, chart, shares.drop("shown", "precision", "recall"), behind=behind)
+
+
+def _behind(book: str, shares: pl.DataFrame, **more: str) -> Behind:
+    return Behind({"label": book if book in BUILT_IN else f"code:{book}"} | more, rows=shares)
 
 
 def _findings(estimator: Estimator, overall: pl.DataFrame, groups: dict[str, pl.DataFrame]) -> list[str]:

@@ -13,7 +13,7 @@ from peerpulse.report.source import Source
 
 TITLE = "Themes"
 _FLAGS = {theme.replace("_", " "): pl.col(theme).cast(pl.UInt32) for theme in THEMES}
-_THEMES = Breakdown(TITLE, "posts", _FLAGS, (pl.col("sentences") > 0).cast(pl.UInt32), parts=False)
+_THEMES = Breakdown(TITLE, "posts", _FLAGS, (pl.col("sentences") > 0).cast(pl.UInt32), parts=False, filter="themes")
 
 
 def build(source: Source) -> Section:
@@ -23,7 +23,13 @@ def build(source: Source) -> Section:
     if not (commonest := largest(shares, len(THEMES))):
         return Section.missing(TITLE, TOO_FEW)
     blocks = [
-        Chart("Themes of posts", f"Share of posts, with 95% intervals. {GAPS}", charts.ranked_shares(shares), shares),
+        Chart(
+            "Themes of posts",
+            f"Share of posts, with 95% intervals. {GAPS}",
+            charts.ranked_shares(shares),
+            shares,
+            behind=_THEMES.behind(),
+        ),
         _THEMES.over_time(source, partial(charts.share_panels, labels=[row["label"] for row in commonest])),
         *_THEMES.by_group(source, charts.share_grid),
     ]

@@ -1,0 +1,28 @@
+"""What counts as a word in the search index. Posts and queries are folded by the same expression."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+# SQLite's `ascii` tokeniser cuts at every ASCII character that is no letter or digit, and keeps all others.
+TOKEN = r"[a-z0-9[^\x00-\x7f]]+"
+# Folding removes this sign, so no word can be taken for a tag.
+TAG = "§"
+WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+
+
+def folded(text: pl.Expr) -> pl.Expr:
+    """Without letter case and accents, and with a space for each symbol outside ASCII."""
+    bare = text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{M}", "")
+    return bare.str.replace_all(r"[^\x01-\x7f\p{L}\p{N}]", " ")
+
+
+def tokens(texts: Sequence[str]) -> list[list[str]]:
+    found = pl.select(folded(pl.lit(pl.Series(texts, dtype=pl.String))).str.extract_all(TOKEN))
+    return found.to_series().to_list()
+
+
+def phrase(words: Sequence[str]) -> str:
+    """Tokens hold no quotation mark, so FTS5 reads this as one phrase whatever was typed."""
+    return f'"{" ".join(words)}"'
