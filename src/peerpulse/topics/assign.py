@@ -47,8 +47,8 @@ class Tally:
             periods, sizes, words = (pl.concat([getattr(part, f.name) for part in parts]) for f in fields(cls)[:3])
             total = cls(
                 periods.group_by("period").sum().sort("period"),
-                sizes.group_by("period", "topic").agg(pl.sum("posts", "tokens"), merged_voices()),
-                _commonest(words.group_by("period", "topic", "word").agg(pl.sum("count"), merged_voices())),
+                _added(sizes, "period", "topic"),
+                _commonest(_added(words, "period", "topic", "word")),
                 tally.uses,
             )
         if total is None:
@@ -150,6 +150,15 @@ def thread_count(workers: int | None) -> int:
 
 def _is_use(shares: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return (shares >= USE_SHARE) & ((shares * lengths >= USE_TOKENS) | (shares > 0.6))
+
+
+def _added(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """Sum rows and merge their voices. One sort of all the keys is far quicker than a sort in each group."""
+    rows = rows.with_columns(group=pl.int_range(pl.len(), dtype=pl.UInt32)).with_columns(pl.first("group").over(keys))
+    ordered = rows.select("group", "voices").explode("voices").drop_nulls().unique().sort("voices")
+    merged = ordered.group_by("group").agg("voices").with_columns(pl.col("voices").list.head(VOICES))
+    sums = rows.drop("voices").group_by("group", *keys).sum().join(merged, on="group", how="left")
+    return sums.with_columns(pl.col("voices").fill_null([])).drop("group")
 
 
 def _commonest(words: pl.DataFrame) -> pl.DataFrame:
