@@ -55,16 +55,27 @@ _CLOSING = (
 )
 
 
-def render(source: Source, title: str) -> str:
-    sections: list[Section] = [section for module in SECTIONS if (section := module.build(source))]
-    environment = Environment(
+def environment() -> Environment:
+    templates = Environment(
         loader=PackageLoader("peerpulse.report", "assets"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"slug": _slug, "cell": _cell, "csv": _csv}
-    library = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    templates.filters |= {"slug": _slug, "cell": _cell, "csv": _csv}
+    return templates
+
+
+def library() -> Path:
+    return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+
+
+def build_sections(source: Source) -> list[Section]:
+    return [section for module in SECTIONS if (section := module.build(source))]
+
+
+def render(source: Source, title: str) -> str:
+    sections = build_sections(source)
     # Counts of posts come last among the findings: what people say matters more.
     ordered = sorted(sections, key=lambda section: section.title == activity.TITLE)
-    return environment.get_template("report.html").render(
+    return environment().get_template("report.html").render(
         title=title,
         made=datetime.now(UTC).date(),
         span=_span(source),
@@ -74,7 +85,7 @@ def render(source: Source, title: str) -> str:
         findings=[section for section in ordered if section.findings],
         sections=sections,
         methods=[*(paragraph for section in sections for paragraph in section.methods), _CLOSING],
-        library=Markup(library.read_text(encoding="utf-8")),
+        library=Markup(library().read_text(encoding="utf-8")),
     )
 
 
