@@ -1,0 +1,1 @@
+"""The workbench: a study in the browser, for one researcher on their own machine."""
