@@ -132,7 +132,7 @@ def _against(timeline: pl.DataFrame, reports: pl.DataFrame, later: np.ndarray, o
         reasons.append(f"their account posted on {len(np.unique(later // DAY))} day(s) since, last on {last}")
     if denials := len(near.filter(pl.col("denial") >= REPORT)):
         reasons.append(f"{denials} post(s) say that they are alive")
-    readings = near.filter("named", pl.col("seconds") >= onset)["reading"]
+    readings = near.filter("named", (pl.col("seconds") >= onset) | (pl.col("reading") != "ordinary"))["reading"]
     reasons += [f"{n} mention(s) are {why}" for kind, why in _OTHER_READINGS.items() if (n := (readings == kind).sum())]
     if len(reports) and (reports["weight"] == 1).sum() <= 1:
         reasons.append("it rests on one post" if len(reports) == 1 else "every report is one author's, or a copy")

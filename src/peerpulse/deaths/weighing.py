@@ -24,7 +24,10 @@ _TELLING = ((2.0, 0.8), (8.0, 0.6), (np.inf, 0.25))
 _BY_ACCIDENT = 0.002
 # The model's odds are for its training mix, which is thick with near misses. Against everyday mentions, the
 # likelihood ratio is _TO_RATIO * odds ** _SHARPNESS.
-_TO_RATIO, _SHARPNESS = 3.0, 1.4
+_TO_RATIO, _SHARPNESS = 40.0, 1.5
+# The much discussed are praised as the dead are, and the model's errors about one person go together. So the ratio
+# is divided by a power of the number of mentions, up to this many.
+_MUCH_DISCUSSED, _WARINESS = 10, 1.8
 _DENIAL_TO_RATIO = 15.0  # little else sounds like a denial
 _REPEAT, _COPY = 0.3, 0.15  # what an author's next report, and a first repost, is worth
 _DEATHS_PER_RUMOUR = 10.0
@@ -65,7 +68,7 @@ def weigh(mentions: pl.DataFrame, own: np.ndarray, base_rate: float) -> Weighed:
     onsets = np.union1d(_first_each_day(suspicious), _first_each_day(reports))
     # The longer someone is talked about, the more chances there are for a stray remark.
     prior = np.log(base_rate / (1 - base_rate)) - np.log(len(np.unique(seconds // (7 * DAY)))) / 2
-    against_living = prior + _bursts(seconds, death, weight, mentions["named"].to_numpy(), onsets)
+    against_living = prior + _bursts(mentions, onsets)
 
     against_bereaved = _whose_death(mentions, onsets)
 
@@ -92,13 +95,15 @@ def weigh(mentions: pl.DataFrame, own: np.ndarray, base_rate: float) -> Weighed:
     return best
 
 
-def _bursts(
-    seconds: np.ndarray, death: np.ndarray, weight: np.ndarray, named: np.ndarray, onsets: np.ndarray
-) -> np.ndarray:
+def _bursts(mentions: pl.DataFrame, onsets: np.ndarray) -> np.ndarray:
     """The log likelihood ratio of a death at each onset, against none."""
+    seconds, death, weight, named = (mentions[name].to_numpy() for name in ("seconds", "death", "weight", "named"))
+    to_ratio = _TO_RATIO / np.clip(weight[named].sum(), 1, _MUCH_DISCUSSED) ** _WARINESS
+    # An anniversary is no more at home in the week of a death than later, so it cannot draw the date to itself.
+    recalled = mentions["long_ago"].to_numpy() > death / 2
     phases, start = [], np.searchsorted(seconds, onsets)
     for days, share in _TELLING:
-        each = weight * _log_ratio(death, share, _BY_ACCIDENT, _TO_RATIO)
+        each = weight * _log_ratio(death, np.where(recalled, _TELLING[-1][1], share), _BY_ACCIDENT, to_ratio)
         # A reply that names nobody may be about anything, so its silence on a death says nothing.
         sums = np.concatenate([[0], np.cumsum(np.where(named, each, each.clip(0)))])
         end = np.searchsorted(seconds, onsets + days * DAY)
@@ -119,7 +124,7 @@ def _whose_death(mentions: pl.DataFrame, onsets: np.ndarray) -> np.ndarray:
     return np.log(_DEATHS_PER_BEREAVEMENT) + sums[end] - sums[start]
 
 
-def _log_ratio(chance: np.ndarray, share: float, rival_share: float, to_ratio: float) -> np.ndarray:
+def _log_ratio(chance: np.ndarray, share: float | np.ndarray, rival_share: float, to_ratio: float) -> np.ndarray:
     """log P(mention | `share` of mentions are of this kind) - log P(mention | `rival_share` are)."""
     of_kind, not_of_kind = to_ratio * chance**_SHARPNESS, (1 - chance) ** _SHARPNESS
     return np.log(
