@@ -92,3 +92,10 @@ def test_intervals_cover_the_truth_when_authors_differ_and_some_write_far_more()
     rows = rows.with_columns(yes=rng.binomial(total, rng.beta(1.5, 3.5, len(total))))
     shares = clustered_shares(rows, {"yes": pl.col("yes")}, pl.col("total"), by=["study"], cluster="author")
     assert 0.91 <= ((shares["low"] <= 0.3) & (shares["high"] >= 0.3)).mean() <= 0.98
+
+
+def test_a_pinned_post_from_years_before_does_not_stretch_the_charts(study, posts_file):
+    study.import_files(posts_file(time=["2009-05-01"], text=["Please read the rules before posting."]))
+    report = content(study.report())
+    assert "1 posts are dated long before" in report
+    assert "2009" not in report.partition('id="activity"')[2].partition("</section>")[0]

@@ -15,7 +15,7 @@ PALETTE = ["#1f6f8b", "#c8552f", "#d9a228", "#5a9367", "#7b5ea7", "#c45a8c", "#4
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 _AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True, "ticks": ""}
 _DATE_AXIS = {"type": "date", "showgrid": False}
-_PERCENT_AXIS = {"tickformat": ".0%", "rangemode": "tozero"}
+_PERCENT_AXIS = {"tickformat": ".1~%", "rangemode": "tozero"}
 
 
 def plain(text: object) -> str:
@@ -159,12 +159,13 @@ def share_grid(shares: pl.DataFrame, by: str) -> Figure:
     groups, labels = (shares[name].unique(maintain_order=True).to_list() for name in (by, "label"))
     names = [label[:1].upper() + label[1:] for label in labels]
     rows = [shares.filter(label=label) for label in labels]
+    digits = 0 if (shares["share"] > 0.2).any() else 1
     cells = {
         "type": "heatmap",
         "x": [plain(group) for group in groups],
         "y": [plain(name) for name in names],
         "z": [row["share"].to_list() for row in rows],
-        "text": [["" if share is None else f"{share:.0%}" for share in row["share"]] for row in rows],
+        "text": [["" if share is None else f"{share:.{digits}%}" for share in row["share"]] for row in rows],
         "texttemplate": "%{text}",
         "hovertext": [_hover(row)["hovertext"] for row in rows],
         "meta": [_hover(row)["meta"] for row in rows],

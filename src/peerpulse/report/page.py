@@ -75,17 +75,21 @@ def render(source: Source, title: str) -> str:
     sections = build_sections(source)
     # Counts of posts come last among the findings: what people say matters more.
     ordered = sorted(sections, key=lambda section: section.title == activity.TITLE)
-    return environment().get_template("report.html").render(
-        title=title,
-        made=datetime.now(UTC).date(),
-        span=_span(source),
-        tiles=_tiles(source),
-        cohort=[each.description for each in source.selection.filters],
-        synthetic="synthetic" in source.folder.scan("posts").collect_schema(),
-        findings=[section for section in ordered if section.findings],
-        sections=sections,
-        methods=[*(paragraph for section in sections for paragraph in section.methods), _CLOSING],
-        library=Markup(library().read_text(encoding="utf-8")),
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            title=title,
+            made=datetime.now(UTC).date(),
+            span=_span(source),
+            tiles=_tiles(source),
+            cohort=[each.description for each in source.selection.filters],
+            synthetic="synthetic" in source.folder.scan("posts").collect_schema(),
+            findings=[section for section in ordered if section.findings],
+            sections=sections,
+            methods=[*(paragraph for section in sections for paragraph in section.methods), _CLOSING],
+            library=Markup(library().read_text(encoding="utf-8")),
+        )
     )
 
 
@@ -95,7 +99,7 @@ def _span(source: Source) -> str:
     ends = dict.fromkeys(
         source.period.starts.gather([0, -1]).dt.strftime("%Y" if source.period.name == "year" else "%B %Y")
     )
-    return " to ".join(ends)
+    return " to ".join(ends) + (", and a few from other dates" if source.period.strays else "")
 
 
 def _tiles(source: Source) -> list[tuple[int, str]]:

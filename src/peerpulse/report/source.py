@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from peerpulse.models.identity import EMOTIONS, FACTUALITIES, POLARITIES, THEMES
@@ -23,6 +25,9 @@ class Period:
     name: str
     length: str
     starts: pl.Series  # every period of the span, with posts or without
+    first: date
+    last: date
+    strays: int  # dated posts outside the span
 
 
 class Source:
@@ -37,25 +42,36 @@ class Source:
 
     @cached_property
     def period(self) -> Period | None:
-        day = pl.col("time").dt.date()
-        first, last = self.selection.posts().select(day.min(), day.max().alias("last")).collect().row(0)
-        if first is None:
+        days = self.selection.posts().select(pl.col("time").dt.date().drop_nulls()).collect().to_series()
+        if days.is_empty():
             return None
-        name, length = next((name, length) for name, (days, length) in _PERIODS.items() if (last - first).days <= days)
+        charted = _without_strays(days)
+        first, last = charted.sort().gather([0, -1])
+        name, length = next((name, length) for name, (most, length) in _PERIODS.items() if (last - first).days <= most)
         start = pl.Series([first]).dt.truncate(length).item()
-        return Period(name, length, pl.date_range(start, last, length, eager=True).alias("period"))
+        return Period(
+            name,
+            length,
+            pl.date_range(start, last, length, eager=True).alias("period"),
+            first,
+            last,
+            len(days) - len(charted),
+        )
 
     @cached_property
     def posts(self) -> pl.DataFrame:
         """`post` and `author` as hashes, `cluster` (the author, or else the post), `thread`, `period` and groups."""
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
+        day = pl.col("time").dt.date()
+        if span := self.period:
+            day = pl.when(day.is_between(span.first, span.last)).then(day.dt.truncate(span.length))
         posts = self.selection.posts().select(
             *(pl.col(name).cast(pl.String).alias(alias) for name, alias in self.groups.items()),
             post=pl.col("id").hash(),
             author=author,
             cluster=pl.coalesce(author, pl.col("id").hash(1)),
             thread=pl.when(pl.col("thread_id").is_not_null()).then(pl.col("thread_id").hash()),
-            period=pl.col("time").dt.date().dt.truncate(self.period.length if self.period else "1d"),
+            period=day,
         )
         frame = posts.collect(engine="streaming")
         return frame.with_columns(_largest_groups(frame, alias) for alias in self.groups.values())
@@ -103,6 +119,15 @@ class Source:
             if len(self.period.starts) < 2
             else None
         )
+
+
+def _without_strays(days: pl.Series) -> pl.Series:
+    """A few pinned posts from years before would squeeze all the others into a corner of every chart."""
+    number = days.cast(pl.Int32)
+    low, high = np.quantile(number.to_numpy(), [0.02, 0.98], method="nearest")
+    if np.ptp(number.to_numpy()) <= 3 * max(high - low, 7):
+        return days
+    return days.filter(number.is_between(low - (high - low) // 4, high + (high - low) // 4))
 
 
 def _largest_groups(posts: pl.DataFrame, column: str) -> pl.Expr:

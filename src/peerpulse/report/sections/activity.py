@@ -9,6 +9,7 @@ from peerpulse.report.source import Source
 from peerpulse.text.richness import MIN_AUTHORS
 
 TITLE = "Activity"
+_UNCHARTED = "They count everywhere except in charts over time."
 _SPELLING = {"day": "on %d %B %Y", "week": "in the week of %d %B %Y", "month": "in %B %Y", "year": "in %Y"}
 
 
@@ -33,8 +34,10 @@ def build(source: Source) -> Section:
     caption = f"Dates are in UTC. The first and last {period.name} may be incomplete. {GAPS}"
     behind = Behind({"period": period.name})
     blocks: list[Block] = [Chart(title, caption, charts.counts_over_time(counts, *figures), counts, behind=behind)]
-    if undated := source.posts["period"].null_count():
-        blocks.append(Note(f"{undated:,} posts have no date. They count everywhere except in charts over time."))
+    if undated := source.posts["period"].null_count() - period.strays:
+        blocks.append(Note(f"{undated:,} posts have no date. {_UNCHARTED}"))
+    if period.strays:
+        blocks.append(Note(f"{period.strays:,} posts are dated long before or after all the others. {_UNCHARTED}"))
     busiest = counts.sort("posts", descending=True, nulls_last=True, maintain_order=True).row(0, named=True)
     when = busiest["period"].strftime(_SPELLING[period.name])
     return Section(

@@ -48,6 +48,8 @@ def build(source: Source) -> Section | None:
     labels = dict(topics.select("topic", "label").rows())
     events = _events(table("topic_events"), labels)
     epochs = table("topic_epochs").with_columns(middle=pl.col("start") + (pl.col("end") - pl.col("start")) / 2)
+    if (span := source.period) and span.strays:
+        epochs = epochs.filter(pl.col("end").dt.date() > span.first, pl.col("start").dt.date() <= span.last)
     lanes = _lanes(events, labels)
     settings = unit.details["settings"]
     blocks = [
@@ -96,7 +98,7 @@ def _lanes(events: pl.DataFrame, labels: dict[int, str]) -> dict[int, str]:
 
 
 def _flow(flow: pl.DataFrame, epochs: pl.DataFrame, events: pl.DataFrame, lanes: dict[int, str], total: int) -> Block:
-    epochs = epochs.gather_every(-(-len(epochs) // _MOST_EPOCHS))
+    epochs = epochs.gather_every(len(epochs) // _MOST_EPOCHS + 1)
     cells = flow.filter(_ENOUGH, "alive", pl.col("topic").is_in(list(lanes))).join(epochs, on="epoch", how="semi")
     if cells.is_empty() or len(epochs) < 2:
         return Note("No flow chart is drawn, because the posts are too few or span a single epoch.")
