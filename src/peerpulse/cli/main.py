@@ -7,13 +7,37 @@ from typing import Annotated
 import typer
 
 from peerpulse import __version__
-from peerpulse.cli import classifying, coding, collecting, comparing, deaths, housekeeping, links, main_job, topics
+from peerpulse.cli import (
+    classifying,
+    coding,
+    collecting,
+    comparing,
+    deaths,
+    forgetting,
+    housekeeping,
+    links,
+    main_job,
+    topics,
+    workbench,
+)
 from peerpulse.cli.terminal import say
 from peerpulse.errors import PeerpulseError
 
 # Tracebacks stay plain: Typer's own would print local variables, which hold people's posts.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (main_job, collecting, topics, links, coding, classifying, deaths, comparing, housekeeping):
+for module in (
+    main_job,
+    collecting,
+    topics,
+    links,
+    coding,
+    classifying,
+    deaths,
+    comparing,
+    workbench,
+    forgetting,
+    housekeeping,
+):
     app.add_typer(module.app)
 
 

@@ -92,6 +92,7 @@ def describe(result: Imported) -> str:
         f"{result.file} ({result.format}): {result.added:,} posts added.",
         *([f"Columns: {columns}"] if columns else []),
         *([f"{result.repeats:,} repeats kept once"] if result.repeats else []),
+        *([f"{result.forgotten:,} forgotten, and so left out"] if result.forgotten else []),
         *(f"{count:,} outside the import filter “{name}”" for name, count in result.filtered.items()),
         *(
             f"{count:,} rejected: {reason}" + ("" if result.filtered else " (see `peerpulse export rejected`)")

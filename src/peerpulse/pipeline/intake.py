@@ -19,9 +19,10 @@ from peerpulse.pipeline.units import Output, Unit, fingerprint, finish
 from peerpulse.sources.batch import Batch, total
 from peerpulse.sources.options import ReadOptions
 from peerpulse.sources.repeats import KnownPosts, NewPosts
+from peerpulse.study.blocklist import Blocklist
 from peerpulse.study.catalogue import Finished
 from peerpulse.study.folder import StudyFolder
-from peerpulse.study.key import Key, keeps_identities
+from peerpulse.study.key import Key, keeps_identities, pseudonyms_in
 from peerpulse.study.pseudonyms import Pseudonymiser
 from peerpulse.study.roles import with_roles
 
@@ -31,7 +32,7 @@ _UNIT_ROWS, _UNIT_BYTES, _UNIT_SECONDS = 10_000, 2**27, 30
 
 @dataclass(frozen=True)
 class Imported:
-    """What became of one source. Its rows are `added + repeats`, and the sums of `rejected` and `filtered`."""
+    """What became of one source. Its rows are `added + repeats + forgotten`, and all of `rejected` and `filtered`."""
 
     source: str  # from a file's content, a folder's or zip's path, or a stream's name
     file: str
@@ -45,6 +46,7 @@ class Imported:
     complete: bool
     filtered: dict[str, int] = field(default_factory=dict)
     bookmark: Any = None  # that of a stream's last stored batch
+    forgotten: int = 0  # removed by `peerpulse forget`, or kept out since
 
 
 def summary(source: str, units: Iterable[Finished]) -> Imported:
@@ -61,7 +63,13 @@ def summary(source: str, units: Iterable[Finished]) -> Imported:
         **{name: total(each[name] for each in details) for name in ("rejected", "notes", "filtered")},
         complete=last["expected"] == sum(len(each["batches"]) for each in details),
         bookmark=next((each["bookmark"] for each in reversed(details) if each["batches"]), None),
+        forgotten=sum(each.get("forgotten", 0) for each in details),
     )
+
+
+def without_records(rejected: pl.DataFrame) -> pl.DataFrame:
+    """For a study that has forgotten anything: a row that cannot be read may be a forgotten post."""
+    return rejected.with_columns(record=pl.lit(None, pl.String)) if "record" in rejected else rejected
 
 
 class Intake:
@@ -73,6 +81,7 @@ class Intake:
         for unit in folder.catalogue.units(STEP):
             self.units[unit.name.partition("/")[0]].append(unit)
         self._is_first = not self.units
+        self.blocklist = Blocklist(folder)
         if self.units and keep_identities and not keeps_identities(folder):
             raise PeerpulseError(f"{folder.path} uses pseudonyms. To keep identities, start a new study.")
         if self.units and keeps_identities(folder) and not keep_identities:
@@ -117,7 +126,7 @@ class Feed:
             for member, number, is_last in unit.details["batches"]:
                 self._done[member][number] = is_last
         self._held: list[tuple[tuple[str, int, bool], Batch]] = []
-        self._rows = self._bytes = 0
+        self._rows = self._bytes = self._forgotten = 0
         self._stored_at = time.monotonic()
         self._stamps = {} if stamps is None else stamps
         self.changed = False
@@ -155,7 +164,8 @@ class Feed:
 
         def add(batch: Batch, number: int, is_last: bool) -> None:
             # Stored batches are pseudonymised too: what they show about a column holds for the later ones.
-            batch = replace(batch, posts=hide(with_roles(batch.posts)))
+            offered = len(batch.posts)
+            batch = replace(batch, posts=self._intake.blocklist.screen(hide(with_roles(batch.posts))))
             if number in self._done[member]:
                 new.look_at(batch)
                 return
@@ -163,6 +173,8 @@ class Feed:
             record = pl.concat_str(pl.lit(f"{name}: "), "record", ignore_nulls=True) if name else pl.col("record")
             origin = {"source": pl.lit(member), "file": pl.lit(self._label)}
             rejected = batch.rejected.select(**origin, row="row", reason="reason", record=record)
+            rejected = without_records(rejected) if self._intake.blocklist.in_force else rejected
+            self._forgotten += offered - len(batch.posts)
             self._hold((member, number, is_last), replace(new.take(batch), rejected=rejected))
 
         return add
@@ -188,7 +200,7 @@ class Feed:
         self._intake.folder.catalogue.commit(STEP, finished, drop=[u.name for u in self._stale], settings=settings)
         self._units.append(finished)
         self._stamps.clear()
-        self._stale, self._stored_at = [], time.monotonic()
+        self._stale, self._stored_at, self._forgotten = [], time.monotonic(), 0
 
     def _output(self, held: list[tuple[tuple[str, int, bool], Batch]], complete: bool) -> Output:
         batches = [batch for _, batch in held]
@@ -200,7 +212,9 @@ class Feed:
         }
         rejected = tables.get("rejected")
         if key := self._intake.key:
-            key.save(() if rejected is None else rejected.select("source", "row", "record").iter_rows())
+            # Posts that were kept out were given pseudonyms too, and their identities must not return to the key.
+            used = pseudonyms_in(tables.get("posts", pl.DataFrame())) if self._intake.blocklist.in_force else None
+            key.save(() if rejected is None else rejected.select("source", "row", "record").iter_rows(), used)
             if rejected is not None:
                 tables["rejected"] = rejected.drop("record")
         listed = Counter(() if rejected is None else rejected["reason"].to_list())
@@ -211,6 +225,7 @@ class Feed:
             "options": asdict(self.options),
             "added": len(tables.get("posts", ())),
             "repeats": sum(batch.repeats for batch in batches),
+            "forgotten": self._forgotten,
             "rejected": total([listed, *(batch.unlisted for batch in batches)]),
             "filtered": total(batch.filtered for batch in batches),
             "notes": total(batch.notes for batch in batches),

@@ -66,8 +66,8 @@ def _pattern(keyword: str, derivatives: bool) -> str:
 
 def date_filters(since: str | date | None, until: str | date | None, prefix: str = "--") -> list[tuple[str, Filter]]:
     """The filters, each with the first or last day that passes it."""
-    start = _period(f"{prefix}since", since)[0] if since else None
-    end = _period(f"{prefix}until", until)[1] if until else None
+    start = period(f"{prefix}since", since)[0] if since else None
+    end = period(f"{prefix}until", until)[1] if until else None
     if start and end and start >= end:
         raise PeerpulseError(f"{prefix}since {since} is later than {prefix}until {until}.")
     filters = []
@@ -80,7 +80,7 @@ def date_filters(since: str | date | None, until: str | date | None, prefix: str
     return filters
 
 
-def _period(option: str, value: str | date) -> tuple[datetime, datetime]:
+def period(option: str, value: str | date) -> tuple[datetime, datetime]:
     """The start of a year, month or day in UTC, and the start of the next."""
     text = value.strftime("%Y-%m-%d") if isinstance(value, date) else str(value).strip()
     for layout, length in (("%Y-%m-%d", "1d"), ("%Y-%m", "1mo"), ("%Y", "1y")):

@@ -110,21 +110,34 @@ class Catalogue:
         with transaction(self._path) as database:
             gone = [(step, name) for name in (*drop, *(unit.name for unit in units))]
             database.executemany("DELETE FROM units WHERE step = ? AND name = ?", gone)
-            for unit in units:
-                number = database.execute(
-                    "INSERT INTO units (step, name, fingerprint, details) VALUES (?, ?, ?, ?)",
-                    [step, unit.name, unit.fingerprint, json.dumps(unit.details)],
-                ).lastrowid
-                parts = [(number, p.table, p.file, p.rows, p.bytes, p.sha256) for p in unit.parts.values()]
-                database.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", parts)
+            _add(database, step, units)
             if settings is not None:
                 _put(database, {step: settings})
+
+    def replace_all(self, units: Mapping[str, Iterable[Finished]], settings: Mapping[str, Any]) -> None:
+        """In one transaction: leave only these units, by step, and only these settings."""
+        with transaction(self._path) as database:
+            database.execute("DELETE FROM units")
+            database.execute("DELETE FROM settings")
+            for step, some in units.items():
+                _add(database, step, some)
+            _put(database, settings)
 
     def drop_holders(self, files: Iterable[str]) -> None:
         """Forget the units that these files belong to, so that their work is done again."""
         with transaction(self._path) as database:
             holder = "DELETE FROM units WHERE number IN (SELECT unit FROM parts WHERE file = ?)"
             database.executemany(holder, [(file,) for file in files])
+
+
+def _add(database: sqlite3.Connection, step: str, units: Iterable[Finished]) -> None:
+    for unit in units:
+        number = database.execute(
+            "INSERT INTO units (step, name, fingerprint, details) VALUES (?, ?, ?, ?)",
+            [step, unit.name, unit.fingerprint, json.dumps(unit.details)],
+        ).lastrowid
+        parts = [(number, p.table, p.file, p.rows, p.bytes, p.sha256) for p in unit.parts.values()]
+        database.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", parts)
 
 
 def _put(database: sqlite3.Connection, settings: Mapping[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from peerpulse.files import replacing
 from peerpulse.study.catalogue import Catalogue, Part
 
 _CATALOGUE = "catalogue.sqlite"
+#: The setting that records an unfinished `peerpulse forget`.
+FORGETTING = "forget"
 
 
 class StudyFolder:
@@ -23,6 +25,8 @@ class StudyFolder:
         # What people enter cannot be recomputed. It has a file of its own, which needs no writer's lock.
         self.entries = path / "entries.sqlite"
         self._lock = FileLock(path / ".lock", timeout=0)
+        # Forgetting is done by a higher layer, which puts its own function here. Without one, writing is refused.
+        self.finish_forgetting: Callable[[], None] = self.check_settled
 
     @property
     def exists(self) -> bool:
@@ -59,11 +63,20 @@ class StudyFolder:
                     Catalogue(draft).create({"study": secrets.token_hex(8)})
             self._drop_damaged()
             try:
+                if self.catalogue.setting(FORGETTING):
+                    self.finish_forgetting()
                 yield
             finally:
-                self._sweep()
+                self.sweep()
         finally:
             self._lock.release()
+
+    def check_settled(self) -> None:
+        """Refuse a study that may still hold what it was told to forget."""
+        if self.catalogue.setting(FORGETTING):
+            raise PeerpulseError(
+                f"Forgetting is under way in {self.path}. If it was stopped, run: peerpulse forget --study {self.path}"
+            )
 
     def write_part(self, table: str, frame: pl.DataFrame) -> Part:
         """Write a file under a new name. It counts for nothing until the catalogue lists it."""
@@ -113,7 +126,7 @@ class StudyFolder:
             )
             warnings.warn(f"{self.path / part.file} is missing or damaged. {remedy}.", PeerpulseWarning, stacklevel=2)
 
-    def _sweep(self) -> None:
+    def sweep(self) -> None:
         """Delete replaced and half-written parts, so that `parts/TABLE/` is the table for any other program."""
         current = {self.path / part.file for part in self.catalogue.parts()}
         for path in [*self.path.glob("parts/*/*.parquet"), *self.path.glob("parts/*/.*.draft")]:

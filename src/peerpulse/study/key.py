@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
+import polars as pl
 from platformdirs import user_data_path
 
 from peerpulse.errors import PeerpulseError
@@ -32,6 +33,11 @@ def key_path(folder: StudyFolder) -> Path:
 
 def keeps_identities(folder: StudyFolder) -> bool:
     return bool((folder.catalogue.setting("import") or {}).get("keep_identities"))
+
+
+def pseudonyms_in(rows: pl.DataFrame) -> set[str]:
+    columns = rows.select(pl.col(pl.String).str.extract_all(PSEUDONYM))
+    return {name for column in columns for name in column.explode().drop_nulls().unique().to_list()}
 
 
 class Key:
@@ -64,12 +70,15 @@ class Key:
         bare = name.strip().lstrip("@/").removeprefix("u/")
         return self.pseudonym("user", bare.casefold(), bare)
 
-    def save(self, rejected: Iterable[tuple[str, int, str]] = ()) -> None:
-        """Store the pseudonyms given out so far, and rejected rows, which may hold an identity in any place."""
+    def save(self, rejected: Iterable[tuple[str, int, str]] = (), only: set[str] | None = None) -> None:
+        """Store the pseudonyms given out so far, or `only` some; and rejected rows, which may name anyone anywhere."""
+        names = sorted(self._unsaved if only is None else only & self._unsaved.keys())
+        identities = [(name, self._unsaved[name]) for name in names]
         with transaction(self.path) as database:
-            database.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?)", sorted(self._unsaved.items()))
+            database.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?)", identities)
             database.executemany("INSERT OR REPLACE INTO rejected VALUES (?, ?, ?)", rejected)
-        self._unsaved.clear()
+        for name in names:
+            del self._unsaved[name]
 
     def identities(self) -> dict[str, str]:
         with transaction(self.path) as database:

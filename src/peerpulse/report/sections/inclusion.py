@@ -10,6 +10,7 @@ from peerpulse.report.source import Source
 from peerpulse.sources.batch import total
 from peerpulse.sources.filters import import_filters
 from peerpulse.sources.options import ReadOptions
+from peerpulse.study.forgetting import not_redone
 from peerpulse.study.key import keeps_identities
 
 
@@ -21,6 +22,8 @@ def build(source: Source) -> Section:
     ]
     notes = sum((Counter(each.notes) for each in files), Counter[str]())
     blocks += [Note(f"On import: {count:,} {note}.") for note, count in notes.items()]
+    if steps := not_redone(source.folder):
+        blocks.append(Note(f"Removed when posts were forgotten, and not yet run again: {', '.join(steps)}."))
     intro = "Every row of the imported files is accounted for."
     return Section(
         "Included posts", intro, blocks, methods=[_data(source, files), *_import_filters(files), _cohort(source, files)]
@@ -33,6 +36,7 @@ def _stages(source: Source, files: list[Imported]) -> list[Stage]:
     filtered = total(each.filtered for each in files)
     dropped += [(count, f"outside the import filter “{name}”") for name, count in filtered.items()]
     dropped.append((sum(each.repeats for each in files), "repeat of a post already read"))
+    dropped.append((sum(each.forgotten for each in files), "forgotten (removed on request)"))
     kept = sum(each.added for each in files)
     stages = [Stage(kept + sum(count for count, _ in dropped), "rows read", dropped)]
 
