@@ -14,7 +14,6 @@ POLARITY_COLOURS = {"negative": "#c8552f", "neutral": "#c3cbd1", "positive": ACC
 PALETTE = ["#1f6f8b", "#c8552f", "#d9a228", "#5a9367", "#7b5ea7", "#c45a8c", "#4fa9c4", "#8a6d4b", "#6c7a85", "#9aa83a"]
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 _AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True, "ticks": ""}
-_DATE_AXIS = {"type": "date", "showgrid": False}
 _PERCENT_AXIS = {"tickformat": ".1~%", "rangemode": "tozero"}
 
 
@@ -53,6 +52,14 @@ def category_axis(names: list[Any]) -> dict[str, Any]:
 def keyed(rows: pl.DataFrame, *keys: str) -> dict[str, Any]:
     """Tell each mark of a trace which row it stands for, by those of the keys that the rows have."""
     return {"meta": rows.select(pl.selectors.by_name(keys, require_all=False).cast(pl.String)).to_dicts()}
+
+
+def _date_axis(periods: pl.Series) -> dict[str, Any]:
+    """Left to itself, Plotly would mark a few months with days."""
+    axis = {"type": "date", "showgrid": False}
+    if len(periods) <= 8 and (periods.dt.day() == 1).all():
+        return axis | {"tickvals": [str(day) for day in periods], "tickformat": "%b %Y"}
+    return axis
 
 
 def _hover(rows: pl.DataFrame) -> dict[str, Any]:
@@ -137,7 +144,7 @@ def _line(shares: pl.DataFrame, periods: pl.Series, label: str, colour: str) -> 
 def share_lines(shares: pl.DataFrame, periods: pl.Series, colours: Mapping[str, str]) -> Figure:
     """A few labels over time, on one pair of axes."""
     traces = [trace for label, colour in colours.items() for trace in _line(shares, periods, label, colour)]
-    return figure(traces, 340, xaxis=_DATE_AXIS, yaxis=_PERCENT_AXIS)
+    return figure(traces, 340, xaxis=_date_axis(periods), yaxis=_PERCENT_AXIS)
 
 
 def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]) -> Figure:
@@ -150,7 +157,7 @@ def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]
         layout[f"yaxis{number}"] = _AXIS | _PERCENT_AXIS | strip | {"range": [0, shares["high"].max()]}
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "top"}
         titles.append(place | {"text": f"<b>{_capital(label)}</b>", "showarrow": False})
-    xaxis = _DATE_AXIS | {"anchor": "free", "position": 0}
+    xaxis = _date_axis(periods) | {"anchor": "free", "position": 0}
     return figure(traces, 40 + 88 * len(labels), xaxis=xaxis, annotations=titles, showlegend=False, **layout)
 
 
@@ -191,4 +198,4 @@ def counts_over_time(counts: pl.DataFrame, bars: str, line: str | None = None) -
     traces = [trace(bars) | {"type": "bar", "marker": {"color": TINT}}]
     if line:
         traces.append(trace(line) | {"type": "scatter", "mode": "lines+markers", "line": {"color": INK, "width": 1.5}})
-    return figure(traces, 300, bargap=0.15, xaxis=_DATE_AXIS, yaxis={"rangemode": "tozero"})
+    return figure(traces, 300, bargap=0.15, xaxis=_date_axis(counts["period"]), yaxis={"rangemode": "tozero"})
