@@ -9,7 +9,9 @@ from peerpulse.api.classifying import ClassifyingMethods
 from peerpulse.api.coding import CodingMethods
 from peerpulse.api.collecting import CollectingMethods
 from peerpulse.api.comparing import ComparingMethods
+from peerpulse.api.concepts import ConceptMethods
 from peerpulse.api.deaths import DeathMethods
+from peerpulse.api.experiments import ExperimentMethods
 from peerpulse.api.forgetting import ForgettingMethods
 from peerpulse.api.links import LinkMethods
 from peerpulse.api.posts import PostMethods
@@ -25,10 +27,12 @@ class Study(
     ForgettingMethods,
     PostMethods,
     CollectingMethods,
+    ConceptMethods,
     TopicMethods,
     LinkMethods,
     CodingMethods,
     ClassifyingMethods,
+    ExperimentMethods,
     DeathMethods,
     ComparingMethods,
     WorkbenchMethods,

@@ -3,136 +3,15 @@
 import numpy as np
 
 from peerpulse.text.concepts.tokens import DOSE, Tokens
-
-_DENIALS = [
-    "no",
-    "not",
-    "never",
-    "without",
-    "w/o",
-    "nor",
-    "neither",
-    "zero",
-    "denies",
-    "denied",
-    "didnt",
-    "dont",
-    "doesnt",
-    "havent",
-    "hasnt",
-    "hadnt",
-    "isnt",
-    "wasnt",
-    "arent",
-    "werent",
-    "wont",
-]
-# A denial reaches a term over these words only. "It didn't help my nausea" leaves the nausea standing.
-_LINKING = [
-    "a",
-    "an",
-    "have",
-    "has",
-    "had",
-    "having",
-    "get",
-    "gets",
-    "got",
-    "gotten",
-    "getting",
-    "feel",
-    "feels",
-    "felt",
-    "feeling",
-    "experience",
-    "experienced",
-    "experiencing",
-    "notice",
-    "noticed",
-    "suffer",
-    "suffered",
-    "suffering",
-    "from",
-    "cause",
-    "causes",
-    "caused",
-    "causing",
-    "give",
-    "gives",
-    "gave",
-    "given",
-    "make",
-    "makes",
-    "made",
-    "me",
-    "you",
-    "him",
-    "them",
-    "be",
-    "been",
-    "being",
-    "longer",
-    "more",
-    "further",
-    "other",
-    "real",
-    "major",
-    "noticeable",
-    "significant",
-    "serious",
-    "sign",
-    "signs",
-    "symptoms",
-    "evidence",
-    "history",
-    "of",
-    "problem",
-    "problems",
-    "issue",
-    "issues",
-    "trouble",
-    "with",
-    "single",
-    "one",
-    "bit",
-    "at",
-    "all",
-    "yet",
-    "currently",
-    "diagnosed",
-    "develop",
-    "developed",
-    "need",
-    "needed",
-]
-_LINKING_DRUGS = [
-    "on",
-    "take",
-    "takes",
-    "taking",
-    "taken",
-    "took",
-    "use",
-    "uses",
-    "used",
-    "using",
-    "tried",
-    "prescribed",
-    "started",
-]
-_TAKING = ["take", "takes", "taking", "taken", "took", "started", "starting", "stopped", "stopping", "tried", "using"]
-_BEFORE_ON = ["am", "im", "was", "been", "me", "back", "started", "now", "currently"]
-# "I took Yasmin to school" is about a person.
-_ESCORTING = ["to", "out", "home", "back", "along", "over", "up", "down", "into", "shopping", "swimming", "seriously"]
+from peerpulse.text.concepts.wordings import listed
 
 
 def negated(tokens: Tokens, first: np.ndarray, last: np.ndarray, drug: np.ndarray) -> np.ndarray:
     """Whether each match is denied, after NegEx (Chapman et al. 2001). Matches are in order and do not overlap."""
-    denial, linking = tokens.among(_DENIALS), tokens.among(_LINKING)
+    denial, linking = tokens.among(listed("cues", "denials")), tokens.among(listed("cues", "linking"))
     denial[_covered(first, last)] = False  # "no appetite" denies nothing that follows
-    reached = np.where(
-        drug, *(_reach(tokens, first, words) for words in (linking | tokens.among(_LINKING_DRUGS), linking))
-    )
+    linking_drugs = linking | tokens.among(listed("cues", "linking_drugs"))
+    reached = np.where(drug, _reach(tokens, first, linking_drugs), _reach(tokens, first, linking))
     denied = _at(tokens, denial, first, reached - first)
 
     # A denial runs along a list that closes with "or": "no nausea, cramps or rash". It stops at "no nausea, tired".
@@ -160,9 +39,10 @@ def named_as_drug(tokens: Tokens, first: np.ndarray, last: np.ndarray) -> np.nda
     dose = tokens.among([DOSE])
     dosed = _at(tokens, dose, last, 1) | _at(tokens, dose, first, -1)
     dosed |= _at(tokens, dose, first, -2) & _at(tokens, tokens.among(["of"]), first, -1)
+    taking, escorting, before_on = (tokens.among(listed("cues", name)) for name in ("taking", "escorting", "before_on"))
     lower = tokens.where(tokens.written.str.contains("^[a-z]"))
-    taken = _at(tokens, tokens.among(_TAKING) & lower, first, -1) & ~_at(tokens, tokens.among(_ESCORTING), last, 1)
-    taken |= _at(tokens, tokens.among(["on"]) & lower, first, -1) & _at(tokens, tokens.among(_BEFORE_ON), first, -2)
+    taken = _at(tokens, taking & lower, first, -1) & ~_at(tokens, escorting, last, 1)
+    taken |= _at(tokens, tokens.among(["on"]) & lower, first, -1) & _at(tokens, before_on, first, -2)
     return dosed | _at(tokens, tokens.among(["prescribed"]), first, -1) | (taken & ~lower[first])
 
 

@@ -10,7 +10,7 @@ from peerpulse.text.concepts.english import ranked_words
 from peerpulse.text.concepts.obo import obo_terms
 from peerpulse.text.concepts.tokens import term_keys
 from peerpulse.text.concepts.vocabulary import keyed
-from peerpulse.text.concepts.wordings import shipped, shipped_terms
+from peerpulse.text.concepts.wordings import listed, shipped_terms
 from peerpulse.text.wordlists import library_file
 
 _ABNORMALITY, _NEOPLASM = "HP:0000118", "HP:0002664"
@@ -47,7 +47,7 @@ def _phenotypes() -> pl.DataFrame:
     def lineage(code: str) -> frozenset[str]:
         return frozenset([code]).union(*(lineage(parent) for parent in terms[code].parents))
 
-    vague = {*ranked_words().head(_EVERYDAY), *shipped("conditions")["not_from_ontology"].split()}
+    vague = {*ranked_words().head(_EVERYDAY), *listed("conditions", "not_from_ontology")}
     rows = []
     for code, term in terms.items():
         if _ABNORMALITY not in lineage(code):

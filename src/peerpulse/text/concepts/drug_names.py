@@ -7,7 +7,7 @@ import polars as pl
 
 from peerpulse.text.concepts.english import english_words
 from peerpulse.text.concepts.vocabulary import AS_DRUG
-from peerpulse.text.concepts.wordings import shipped
+from peerpulse.text.concepts.wordings import listed
 from peerpulse.text.wordlists import library_file
 
 _SOURCES = ("wikipedia", "medlineplus", "mesh", "nhs")  # in order of trust as to what a brand contains
@@ -30,8 +30,8 @@ def drug_terms() -> pl.DataFrame:
     medicines: dict[str, str] = {}
     for source in _SOURCES:
         holders = defaultdict(set)
-        for _, listed, others in _table(f"drugs_dictionary_{source}.csv"):
-            name = _FORM.sub("", listed)
+        for _, title, others in _table(f"drugs_dictionary_{source}.csv"):
+            name = _FORM.sub("", title)
             concept = generic.get(name, name)
             if _NAME.fullmatch(name) and (name in generic or not _all_english(name)):
                 medicines |= {name: concept, concept: concept}
@@ -43,7 +43,7 @@ def drug_terms() -> pl.DataFrame:
     rare = {name: name for name in codes if name.isalpha() and len(name) > 6 and not _FOODSTUFF.search(name)}
     names = {name: concept for name, concept in (rare | synonyms).items() if not _all_english(name)}
     names = {brand: concept for brand, concept in brands.items() if " " not in brand or not _all_english(brand)} | names
-    excluded = set(shipped("drugs")["not_drugs"].split())
+    excluded = set(listed("drugs", "not_drugs"))
     rows = [
         (name, concept, codes.get(concept), name in medicines or name in brands, name not in medicines)
         for name, concept in sorted((names | medicines).items())
@@ -56,8 +56,8 @@ def drug_terms() -> pl.DataFrame:
 def everyday_rule(term: pl.Expr, brand: pl.Expr) -> pl.Expr:
     """`AS_DRUG` for a name that has an everyday sense, else null. A generic in a dictionary is there as a drug."""
     name = term.str.to_lowercase()
-    listed = name.str.replace_all(" ", "_").is_in(shipped("drugs")["everyday"].split())
-    return pl.when(listed | (brand & name.is_in(list(english_words())))).then(pl.lit(AS_DRUG))
+    named = name.str.replace_all(" ", "_").is_in(listed("drugs", "everyday"))
+    return pl.when(named | (brand & name.is_in(list(english_words())))).then(pl.lit(AS_DRUG))
 
 
 def _contents(brand: str, concepts: set[str]) -> str:

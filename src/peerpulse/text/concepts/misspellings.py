@@ -10,7 +10,7 @@ SHORTEST, _LONGEST = 6, 30
 _SHORTEST_BY_SOUND = 7
 _SOUNDS = [
     ("ph", "f"),
-    ("(?<=r)h|(?<=t)h", ""),
+    ("(?<=[rt])h", ""),
     ("[ckq]", "k"),
     ("z", "s"),
     (r"(.)\1+", r"\1"),

@@ -5,40 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from peerpulse.text.concepts.wordings import listed
+
 DOSE, WEIGHT = "#dose", "#weight"
-# These may stand inside a term without breaking it: "pain in my chest" is "pain in chest".
-SKIPPED = [
-    "the",
-    "my",
-    "his",
-    "her",
-    "your",
-    "their",
-    "our",
-    "very",
-    "really",
-    "extremely",
-    "quite",
-    "constantly",
-    "completely",
-    "totally",
-    "pretty",
-    "super",
-    "always",
-    "also",
-    "still",
-    "ever",
-    "even",
-    "much",
-    "any",
-    "some",
-    "too",
-    "slightly",
-    "absolutely",
-    "actually",
-    "literally",
-    "almost",
-]
 
 _LETTER = r"0-9A-Za-zÀ-ÖØ-öø-\x{1FFF}\x{3040}-\x{D7FF}"
 _MARKS = r".,;:!?()/\n"
@@ -73,8 +42,8 @@ class Tokens:
         spread: np.ndarray = forms.to_numpy()[self.form]
         return spread
 
-    def among(self, words: frozenset[str] | list[str]) -> np.ndarray:
-        return self.where(self.words.is_in(list(words)))
+    def among(self, words: list[str]) -> np.ndarray:
+        return self.where(self.words.is_in(words))
 
 
 def tokenise(texts: pl.Series) -> Tokens:
@@ -90,7 +59,7 @@ def tokenise(texts: pl.Series) -> Tokens:
     row = np.repeat(np.arange(len(texts)), counts)
     total = np.concatenate([[0], np.cumsum(distinct.str.len_chars().to_numpy()[form], dtype=np.int64)])
     end = total[1:] - total[np.cumsum(counts) - counts][row]
-    kept = ~words.is_in(SKIPPED).to_numpy()[form]
+    kept = ~words.is_in(listed("cues", "skipped")).to_numpy()[form]
     row, end, form = row[kept], end[kept], form[kept]
     return Tokens(row, end - written.str.len_chars().to_numpy()[form], end, form, written, words)
 

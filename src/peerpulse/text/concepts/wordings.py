@@ -16,6 +16,10 @@ def shipped(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def listed(name: str, key: str) -> list[str]:
+    return str(shipped(name)[key]).split()
+
+
 def shipped_terms(name: str) -> pl.DataFrame:
     """Each concept's name and wordings, and idioms with no concept."""
     content = dict(shipped(name))

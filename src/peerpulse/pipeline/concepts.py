@@ -1,0 +1,110 @@
+"""The concepts step: each mention of a drug, symptom, condition or procedure, and the tables drawn from them."""
+
+from functools import partial
+
+import polars as pl
+
+from peerpulse.errors import PeerpulseError
+from peerpulse.pipeline.per_post import PerPostStep
+from peerpulse.pipeline.units import Output, StepState, execute
+from peerpulse.progress import Progress
+from peerpulse.study.cohort import Selection
+from peerpulse.study.folder import StudyFolder
+from peerpulse.text.concepts.loading import Sources, load_vocabulary, source_names, vocabulary_digest
+from peerpulse.text.richness import MIN_AUTHORS
+
+STEP = TABLE = "concepts"
+SEARCHED = "concept_posts"
+
+
+def _step(sources: list[str]) -> PerPostStep:
+    settings = {"vocabulary": sources, "digest": vocabulary_digest(sources)}
+    return PerPostStep(STEP, SEARCHED, settings, partial(_find, sources), unit_bytes=20_000_000)
+
+
+def _find(sources: list[str], posts: pl.DataFrame) -> Output:
+    from peerpulse.text.concepts.finding import find_concepts
+    from peerpulse.text.language import is_english
+    from peerpulse.text.sentences import split_sentences
+
+    sentences = split_sentences(posts["text"]).with_columns(position=pl.int_range(pl.len()).over("row"))
+    found = find_concepts(sentences["text"], load_vocabulary(sources))
+    within = sentences[found["row"]]
+    mentions = found.select(
+        posts["id"].gather(within["row"]).alias("post_id"),
+        within["position"],
+        pl.col("start", "end") + within["start"],
+        pl.exclude("row", "start", "end", "text"),
+    )
+    # As in `sentences`, posts in other languages are left out. Only those with a mention need the check.
+    rows = within["row"].unique()
+    foreign = rows.filter(~is_english(posts["text"].gather(rows)).fill_null(True))
+    mentions = mentions.filter(~within["row"].is_in(foreign.implode()))
+    counts = mentions.group_by("post_id").len("mentions")
+    searched = posts.select(post_id="id").join(counts, on="post_id", how="left", maintain_order="left").fill_null(0)
+    return Output({TABLE: mentions, SEARCHED: searched})
+
+
+def find(folder: StudyFolder, selection: Selection, vocabulary: Sources | None, progress: Progress) -> None:
+    """Without a vocabulary, use the study's last one, or else the default."""
+    with folder.writing():
+        last = folder.catalogue.setting(STEP) or {}
+        step = _step(source_names(vocabulary or last.get("vocabulary")))
+        units, keep = step.plan(folder, selection)
+        execute(folder, STEP, units, progress, title="Finding drugs and symptoms", settings=step.settings, keep=keep)
+
+
+def state(folder: StudyFolder) -> StepState | None:
+    if (settings := folder.catalogue.setting(STEP)) is None:
+        return None
+    mentions, searched, posts = (
+        sum(part.rows for part in folder.catalogue.parts(table)) for table in (TABLE, SEARCHED, "posts")
+    )
+    summary = f"{mentions:,} mentions in {searched:,} posts"
+    try:
+        step = _step(settings["vocabulary"])
+    except PeerpulseError:
+        return StepState(STEP, summary, "a vocabulary file is missing")
+    if step.settings != settings:
+        return StepState(STEP, summary, "the vocabulary has changed")
+    missing = posts - step.covered(folder)
+    return StepState(STEP, summary, f"{missing:,} posts not searched" if missing else None)
+
+
+def totals(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
+    """A row per concept: the `authors` and `posts` that affirm it, and its `mentions`, of which some are `negated`."""
+    affirmed = ~pl.col("negated")
+    return (
+        _mentions(folder, selection)
+        .group_by("kind", "concept")
+        .agg(
+            authors=pl.col("author").filter(affirmed).drop_nulls().n_unique(),
+            posts=pl.col("post").filter(affirmed).n_unique(),
+            mentions=pl.len(),
+            negated=pl.col("negated").sum(),
+        )
+        .sort("authors", "posts", "concept", "kind", descending=[True, True, False, False])
+    )
+
+
+def drug_symptoms(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
+    """`disproportionality` of the mentions that are not negated."""
+    from peerpulse.stats.disproportionality import disproportionality
+
+    chosen = _mentions(folder, selection).filter(~pl.col("negated"), pl.col("kind").is_in(["drug", "symptom"]))
+    rows = chosen.select("author", "post", "kind", pl.col("concept").cast(pl.Categorical)).drop_nulls("author")
+    mentions = rows.unique().collect(engine="streaming")
+    drugs, symptoms = (
+        mentions.filter(kind=kind).select("author", "post", **{kind: "concept"}) for kind in ("drug", "symptom")
+    )
+    return disproportionality(drugs, symptoms, MIN_AUTHORS).cast({"drug": pl.String, "symptom": pl.String}).lazy()
+
+
+def _mentions(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
+    """Mentions with `post` and `author` as hashes. Where no author is known at all, each post stands for one."""
+    posts = selection.posts()
+    signed = posts.select(pl.col("author").is_not_null().any()).collect().item()
+    author = pl.col("author" if signed else "id")
+    authors = posts.select(post=pl.col("id").hash(), author=pl.when(author.is_not_null()).then(author.hash()))
+    mentions = folder.scan(TABLE).select("concept", "kind", "negated", post=pl.col("post_id").hash())
+    return mentions.join(authors, on="post")
