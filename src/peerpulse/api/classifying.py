@@ -55,7 +55,7 @@ class ClassifyingMethods(StudyBase):
     ) -> None:
         """Fill the table `predictions`. With `model`, `codebook` is the name to store them under."""
         name, files = self._classifier(codebook, model)
-        job = classifying.Job(name, files, min_words, max_words)
+        job = self._job(classifying.Job(name, files, min_words, max_words))
         classifying.classify(self.folder, self.selection(), job, self.progress)
 
     def explain(
@@ -72,7 +72,7 @@ class ClassifyingMethods(StudyBase):
 
         The options are `words` and `samples`, as in `Classifier.explain`.
         """
-        classifier = saving.from_files(self._classifier(codebook, model)[1])
+        classifier = self._job(classifying.Job(*self._classifier(codebook, model))).model
         posts = self.folder.scan("posts").filter(id=post_id).select("id", "text").collect()
         if posts.is_empty():
             raise PeerpulseError(f"No post has the id {post_id!r}. Take one from `peerpulse export predictions`.")
@@ -84,6 +84,13 @@ class ClassifyingMethods(StudyBase):
             raise PeerpulseError(f"This classifier labels {unit}s. {fix}.")
         codes = {str(each): each for each in classifier.codes}
         return classifier.explain(chosen["text"][0], codes.get(code or "", code), **options)
+
+    def _job(self, job: classifying.Job) -> classifying.Job:
+        if "experiment" not in saving.description(job.files)["facts"]:
+            return job
+        from peerpulse.pipeline.experiment_job import ExperimentJob
+
+        return ExperimentJob.of(job, self.folder)
 
     def _classifier(self, codebook: str | None, model: File | None) -> tuple[str, saving.Files]:
         path = None if model is None else Path(model).expanduser()

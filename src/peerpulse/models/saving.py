@@ -38,6 +38,8 @@ def from_files(files: Files) -> "Trained":
     from peerpulse.models.trained import Trained
 
     about = description(files)
+    if "experiment" in about["facts"]:
+        raise PeerpulseError("This model was saved by an experiment. Apply it with `classify --model`, or use `train`.")
     return Trained(about["codes"], about["multiple"], about["fast"], load(files[WEIGHTS]), about["facts"])
 
 

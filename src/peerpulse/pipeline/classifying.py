@@ -17,6 +17,8 @@ from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from peerpulse.models.trained import Trained
 
 #: Each codebook is a step of its own, `classify NAME`, whose settings list the model's codes in order.
@@ -48,11 +50,14 @@ class Job:
         codes = {"codes": [str(code) for code in about["codes"]], "unit": about["facts"].get("unit", "post")}
         return model | codes | {"min_words": self.min_words, "max_words": self.max_words}
 
+    def chances(self, items: pl.DataFrame) -> "np.ndarray":
+        return self.model.probabilities(items["text"])
+
     def label(self, posts: pl.DataFrame) -> Output:
         words = pl.col("text").str.count_matches(r"\S+")
         fits = words >= self.min_words if self.max_words is None else words.is_between(self.min_words, self.max_words)
         items = labels.as_items(posts.filter(fits).select("id", "text"), self.settings["unit"])
-        chances = self.model.probabilities(items["text"])
+        chances = self.chances(items)
         found = training.prediction_columns(self.settings["codes"], self.model.decide(chances), chances)
         predictions = items.select(pl.repeat(self.name, pl.len()).alias("codebook"), "post_id", "position")
         tables = {"predictions": predictions.hstack(found), "classified": posts.select(post_id="id")}

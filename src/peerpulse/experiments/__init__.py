@@ -1,0 +1,1 @@
+"""Features by learners on labelled texts, under one evaluation routine."""

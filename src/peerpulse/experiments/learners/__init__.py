@@ -1,0 +1,1 @@
+"""The scikit-learn classifiers that scikit-learn itself does not have."""
