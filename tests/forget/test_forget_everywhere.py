@@ -48,6 +48,7 @@ def run_every_step(study, folder):
     study.topics()
     study.rename_topic(1, "Our own name")
     study.add_codebook(Codebook("kind", {"new": "Lately diagnosed", "old": f"As in: {PHRASE}"}, False, "post"))
+    pp.Study(study.path, pp.Cohort(keywords=[NAME, "sugar"])).sample(size=5)
     study.sample(size=1000)
     labels = [
         Label(post, None, "ann", ("new" if forum == "Newly diagnosed" else "old",), note=f"Ask {NAME}" * (post == "p0"))
@@ -106,7 +107,7 @@ def test_a_planted_phrase_and_name_are_gone_from_every_file_and_stay_gone(study,
     assert places <= traces(study, words).keys()
 
     gone = study.forget(authors=NAME.upper())
-    assert (gone.posts, gone.reposts, gone.edited, gone.labels) == (10, 1, len(EDITED), 10)
+    assert (gone.posts, gone.reposts, gone.edited, gone.labels, gone.pages) == (10, 1, len(EDITED), 10, 1)
     assert traces(study, words) == {}
 
     size = len(study.table("posts"))

@@ -56,6 +56,22 @@ def test_the_command_shows_what_will_go_and_needs_a_yes(make, command, tmp_path)
     assert study.table("forgotten").select("authors", "ids", "posts").rows() == [(0, 2, 2)]
 
 
+@pytest.mark.parametrize("again", [[], ["--post", "a", "--yes"]])
+@pytest.mark.filterwarnings("ignore:.*are not in the study")
+def test_the_command_finishes_an_act_that_was_stopped(make, monkeypatch, again):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    study = make(id=["a", "b"], author=["ann", "ben"], text=["marmoset", "two"])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("peerpulse.study.catalogue.Catalogue.replace_all", stop)
+        study.forget(posts="a")
+    assert traces(study)
+    app(["forget", "--study", str(study.path), *again], standalone_mode=False)
+    assert texts(study) == {"b": "two"}
+    assert traces(study) == {}
+
+
 @pytest.mark.parametrize(
     ("request_", "message"),
     [

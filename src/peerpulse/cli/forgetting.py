@@ -70,6 +70,7 @@ def _show(result: "Forgotten", heading: str) -> None:
         ("Other people's reposts of them", result.reposts),
         ("Quotes and mentions, in this many other posts", result.edited),
         ("Coders' labels", result.labels),
+        ("Pages that only they linked", result.pages),
         ("The content of rejected rows", result.rejected),
     ]
     show_table([heading, "Count"], rows)

@@ -39,6 +39,7 @@ class Forgotten:
     reposts: int
     edited: int  # other posts that quoted or named what goes
     labels: int
+    pages: int  # those that only these posts led to
     rejected: int  # rows whose content is erased
     steps: list[str]  # those whose results are removed
     other_files: list[str]  # in the study's folder, but neither read nor changed
@@ -99,9 +100,17 @@ def _counted(folder: StudyFolder, found: Survey) -> dict[str, Any]:
         "reposts": len(found.reposts),
         "edited": sum(len(change.edited) for change in found.changes.values()),
         "labels": forgetting.count_labels(folder, found.gone, found.resplit),
+        "pages": _own_pages(folder, found.gone),
         "rejected": 0 if forgetting.log(folder) else sum(part.rows for part in folder.catalogue.parts("rejected")),
         "steps": [] if _is_repeat(folder, found) else forgetting_units.sort_units(folder, found)[1],
     }
+
+
+def _own_pages(folder: StudyFolder, gone: list[str]) -> int:
+    if not folder.has("post_pages"):
+        return 0
+    goes = pl.col("post_id").is_in(pl.Series(gone, dtype=pl.String).implode())
+    return int(folder.scan("post_pages").group_by("url").agg(goes.all()).collect()["post_id"].sum())
 
 
 def _described(folder: StudyFolder, counts: dict[str, Any]) -> Forgotten:
