@@ -17,7 +17,7 @@ _ABNORMALITY, _NEOPLASM = "HP:0000118", "HP:0002664"
 # HPO does not tell diseases from symptoms, but their names mostly do.
 _DISEASE = re.compile(
     r"(?:itis|osis|iasis|pathy|oma|emia|plasia|trophy|disease|disorder|syndrome|deficiency|insufficiency|failure"
-    r"|infections?|defect|malformation|aneurysm|hernia|fractures?|allergy|diabetes.*|embolism|palsy|cysts?)$"
+    r"|infections?|defect|malformation|aneurysm|hernia|fractures?|allergy|diabetes.*|embolism|palsy|cysts?|apnea|cataract|intolerance)$"
 )
 _EVERYDAY = 10_000  # alone, a word this common is too vague to take from an ontology: "falls", "cold"
 _MOST_WORDS = 6
@@ -59,9 +59,16 @@ def _phenotypes() -> pl.DataFrame:
             kind = ("condition", "Disease or Syndrome") if _DISEASE.search(name) else ("symptom", "Finding")
         synonyms = [text for text, sort in term.synonyms if sort not in ("abbreviation", "obsolete_synonym")]
         rows += [
-            (text, name, *kind, code, len(text.split()) == 1)
+            (text, name, *kind, code)
             for text in (term.name, *synonyms)
-            if text.lower() not in vague and not text.isupper() and len(text.split()) <= _MOST_WORDS
+            if text.lower().replace("-", " ").replace(" ", "_") not in vague and _is_one_thing(text)
         ]
-    frame = pl.DataFrame(rows, ["term", "concept", "kind", "semantic_type", "code", "correctable"], orient="row")
+    frame = pl.DataFrame(rows, ["term", "concept", "kind", "semantic_type", "code"], orient="row")
+    # Its rare words have close neighbours that no dictionary here lists: "autophagia" and "autophagy".
+    frame = frame.with_columns(correctable=False)
     return frame.sort(pl.col("term").str.to_lowercase() != pl.col("concept"), maintain_order=True)
+
+
+def _is_one_thing(term: str) -> bool:
+    """Not an abbreviation, a description, or a pair such as "nausea and vomiting", which would hide both its halves."""
+    return not term.isupper() and len(term.split()) <= _MOST_WORDS and " and " not in term

@@ -60,6 +60,12 @@ def everyday_rule(term: pl.Expr, brand: pl.Expr) -> pl.Expr:
     return pl.when(named | (brand & name.is_in(list(english_words())))).then(pl.lit(AS_DRUG))
 
 
+def synonym_rule() -> pl.Expr:
+    """`everyday_rule` for an ontology, where only a drug's preferred name is taken to be generic."""
+    brand = pl.col("term").str.to_lowercase() != pl.col("concept").str.to_lowercase()
+    return pl.when(pl.col("kind") == "drug").then(everyday_rule(pl.col("term"), brand))
+
+
 def _contents(brand: str, concepts: set[str]) -> str:
     """A list names a combined product under each ingredient, and a range of products under each of them."""
     single = sorted(concept for concept in concepts if " and " not in concept) or sorted(concepts)[:1]

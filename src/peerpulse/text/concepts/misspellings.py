@@ -6,6 +6,8 @@ from collections.abc import Mapping, Set
 from functools import lru_cache
 from string import ascii_lowercase
 
+from peerpulse.text.drugs import is_drug
+
 SHORTEST, _LONGEST = 6, 30
 _SHORTEST_BY_SOUND = 7
 _SOUNDS = [
@@ -44,7 +46,9 @@ class Speller:
             return word
         best = min(near, key=lambda other: (_sound(other) != _sound(word), other))
         rivals = {other for other in edits & self._real if other not in near and other.rstrip("s") != best.rstrip("s")}
-        return word if rivals else best
+        # A word may also be two run together, or a drug too new to be listed. Then it must sound the same as well.
+        joined = any(word[:at] in self._real and word[at:] in self._real for at in range(4, len(word) - 3))
+        return word if rivals or ((joined or is_drug(word)) and _sound(word) != _sound(best)) else best
 
 
 def _edits(word: str) -> set[str]:

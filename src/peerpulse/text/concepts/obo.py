@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.text.concepts.drug_names import synonym_rule
 
 _KINDS = {"symptom": "HP SYMP OAE", "condition": "MONDO DOID ORDO", "drug": "CHEBI DRON", "procedure": "MAXO"}
 _KIND_OF_PREFIX = {prefix: kind for kind, prefixes in _KINDS.items() for prefix in prefixes.split()}
@@ -29,7 +30,8 @@ def read_obo(path: Path) -> pl.DataFrame:
     terms = list(obo_terms(path))
     named = [(term.name, term) for term in terms] + [(text, term) for term in terms for text, _ in term.synonyms]
     rows = [(text, term.name, _KIND_OF_PREFIX.get(term.code.split(":")[0], "other"), term.code) for text, term in named]
-    return pl.DataFrame(rows, dict.fromkeys(["term", "concept", "kind", "code"], pl.String), orient="row")
+    frame = pl.DataFrame(rows, dict.fromkeys(["term", "concept", "kind", "code"], pl.String), orient="row")
+    return frame.with_columns(rule=synonym_rule())
 
 
 def obo_terms(path: Path) -> Iterator[Term]:

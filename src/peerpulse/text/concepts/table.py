@@ -29,7 +29,7 @@ def read_terms(path: Path) -> pl.DataFrame:
     rows = rows.with_columns(term_keys(rows["term"].fill_null("")), concept.fill_null(term), kind.str.to_lowercase())
     common = pl.col("key").is_in(list(shipped_words("stop_words"))) & (term != term.str.to_uppercase())
     faults = {
-        "has no word to match. Fill in its term or delete the row": pl.col("key") == "",
+        "has no word to match. Fill in its term or delete the row": ~pl.col("key").str.contains(r"\p{L}"),
         "is too common a word to match. Write an abbreviation in capitals, or delete the row": common,
         f"is over {LONGEST_TERM} characters long. Check the quotation marks": term.str.len_chars() > LONGEST_TERM,
         f"has the kind {{kind!r}}. Choose from: {', '.join(KINDS)}": ~kind.is_in(list(KINDS)).fill_null(False),

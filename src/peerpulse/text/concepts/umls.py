@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.text.concepts.drug_names import everyday_rule
+from peerpulse.text.concepts.drug_names import synonym_rule
 
 LONGEST_TERM = 60  # characters; longer ones are catalogue entries that nobody writes in a post
 _CONCEPT_FIELDS = "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF"
@@ -40,15 +40,13 @@ def read_umls(concepts: Path, types: Path) -> pl.DataFrame:
     ordered = terms.sort(pl.col("kind") == "other", ~pl.col("preferred"), "CUI", "term")
     named = ordered.with_columns(concept=pl.col("term").first().over("CUI"))
     short = named.filter(pl.col("term").str.len_chars().is_between(2, LONGEST_TERM))
-    # Only a concept's preferred name is taken to be generic; its other names may be brands.
-    brand = (pl.col("kind") == "drug") & (pl.col("term").str.to_lowercase() != pl.col("concept").str.to_lowercase())
     return short.select(
         "term",
         "concept",
         "kind",
         "semantic_type",
         code="CUI",
-        rule=pl.when(pl.col("kind") == "drug").then(everyday_rule(pl.col("term"), brand)),
+        rule=synonym_rule(),
         correctable=pl.col("kind") != "other",
     )
 

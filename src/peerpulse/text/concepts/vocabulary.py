@@ -59,7 +59,7 @@ def keyed(terms: pl.DataFrame) -> pl.DataFrame:
     rule = pl.when(abbreviation).then(pl.lit(IN_CAPITALS)).otherwise(pl.lit(ANYWHERE))
     listed = (
         terms.with_columns(term_keys(terms["term"]), **blank)
-        .filter(key != "", abbreviation | ~key.is_in(list(shipped_words("stop_words"))))
+        .filter(key.str.contains(r"\p{L}"), abbreviation | ~key.is_in(list(shipped_words("stop_words"))))
         .select(
             key,
             "concept",
