@@ -38,7 +38,7 @@ class Query:
 
     @classmethod
     def parse(cls, pairs: Iterable[tuple[str, str]]) -> "Query":
-        """`search`, `since`, `until`, `order`, a period's first day, an `event`, or else a kind of tag."""
+        """`search`, `since`, `until`, `order`, a period's first day, an `event`, a `concept` after its kind, or a tag."""
         query = cls()
         for name, value in pairs:
             if value:
@@ -84,6 +84,9 @@ class Query:
             start = _day(value)
             self.since = str(start)
             self.until = str(pl.Series([start]).dt.offset_by(PERIODS[name]).item() - timedelta(days=1))
+        elif name == "concept":
+            kind, _, concept = value.partition(" ")
+            self.tags.setdefault(kind, []).append(concept)
         elif name == "event":
             self._set_event(value)
         elif value := _as_tagged(name, value):

@@ -56,9 +56,9 @@ def spans(rows: Rows) -> Iterator[pl.DataFrame]:
 
 
 def _concept_tags(concepts: pl.DataFrame, sentences: pl.DataFrame | None) -> Iterator[pl.DataFrame]:
-    """A drug counts whenever it is named. "No nausea" is no mention of nausea."""
+    """As in the report, "no nausea" is no mention of nausea."""
     concepts = concepts.with_columns(pl.col("kind", "concept").cast(pl.String))
-    concepts = concepts.filter(~pl.col("negated") | (pl.col("kind") == "drug"))
+    concepts = concepts.filter(negated=False)
     yield _tag(concepts, pl.col("kind"), pl.col("concept"))
     if sentences is None:
         return

@@ -13,9 +13,9 @@ WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 
 
 def folded(text: pl.Expr) -> pl.Expr:
-    """Without letter case and accents, and with a space for each symbol outside ASCII."""
+    """Without letter case and accents, and with a space for each symbol outside ASCII or spelt as `&amp;` is."""
     bare = text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{M}", "")
-    return bare.str.replace_all(r"[^\x01-\x7f\p{L}\p{N}]", " ")
+    return bare.str.replace_all(r"[^\x01-\x7f\p{L}\p{N}]|&(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-f]{1,6});", " ")
 
 
 def tokens(texts: Sequence[str]) -> list[list[str]]:

@@ -19,14 +19,19 @@ TELLING_WORDS, TELLING_POSTS = 5, 5  # a run this long, in fewer posts than this
 MOST_SHARING = 100
 _K1, _B = 1.2, 0.75
 _POSTINGS, _SHORTLIST = 10_000, 200
+_VERDICTS = {
+    True: "Traceable: reword it, or ask its author's consent.",
+    None: "Undecided: give the id of its source, or see whether the search finds it.",
+    False: "Not traced by these two tests. A name, a place or a rare event could still give its author away.",
+}
 
 
 @dataclass(frozen=True)
 class QuoteCheck:
     """`run` is the longest run of the quote's words that any post has, at `start` to `end` in the quote.
 
-    `source` is the post that was named, or else the likeliest: the best ranked of those with the run. `rank` is its
-    place in a search of the study for the quote's words, or None if it is not among the first ten.
+    `source` is the post that was named, or else the one that a telling run points to. `rank` is its place in a search
+    of the study for the quote's words, or None if it is not among the first ten. `first` is that search's best post.
     """
 
     quote: str
@@ -36,34 +41,36 @@ class QuoteCheck:
     run_words: int
     run_posts: int  # stops counting above MOST_SHARING
     source: Post | None
-    source_was_named: bool
     rank: int | None
+    first: Post | None
 
     @property
     def run(self) -> str:
         return self.quote[self.start : self.end]
 
     @property
-    def traceable(self) -> bool:
-        return self.rank == 1 or (self.run_words >= TELLING_WORDS and self.run_posts < TELLING_POSTS)
+    def traceable(self) -> bool | None:
+        """None if that depends on which post is the source, and the quote does not tell."""
+        if self.rank == 1 or _is_telling(self.run_words, self.run_posts):
+            return True
+        return None if self.first and not self.source else False
 
     def findings(self) -> list[str]:
         """The result in words, verdict first."""
-        if self.traceable:
-            verdict = "Traceable: reword it, or ask its author's consent."
-        else:
-            verdict = "Not traced by these two tests. A name, a place or a rare event could still give its author away."
+        verdict = _VERDICTS[self.traceable]
+        if self.first is None:
+            return [verdict, "No post has any of its words."]
         sharing = f"over {MOST_SHARING}" if self.run_posts > MOST_SHARING else str(self.run_posts)
         shared = (
-            f"Longest shared run: {self.run_words} of its {self.words} word{'s' * (self.words > 1)}, found in"
-            f" {sharing} post{'s' * (self.run_posts > 1)}: “{' '.join(self.run.split())}”."
+            f"Longest shared run: {self.run_words} of its {self.words} word{'s' * (self.words != 1)}, found in"
+            f" {sharing} post{'s' * (self.run_posts != 1)}: “{' '.join(self.run.split())}”."
         )
         if self.source is None:
-            return [verdict, "No post has any of its words."]
-        place = {None: f"outside the first {RANKED}", 1: "first"}.get(self.rank, f"in place {self.rank}")
-        whose = "its source" if self.source_was_named else "its likeliest source"
-        ranked = f"A search for its words ranks {whose}, post {self.source.id}, {place}."
-        return [verdict, shared if self.run_words else "No post has any of its words.", ranked]
+            ranked = f"post {self.first.id} first. If that is its source, it is traceable"
+        else:
+            place = {None: f"outside the first {RANKED}", 1: "first"}.get(self.rank, f"in place {self.rank}")
+            ranked = f"its source, post {self.source.id}, {place}"
+        return [verdict, shared, f"A search for its words ranks {ranked}."]
 
 
 def check_quote(index: Index, quote: str, source: str | None = None) -> QuoteCheck:
@@ -82,11 +89,16 @@ def check_quote(index: Index, quote: str, source: str | None = None) -> QuoteChe
         first, length = _longest_run(database, words)
         sharing = _having(database, words[first : first + length], MOST_SHARING + 1) if length else []
         ranking = _ranking(index, database, sorted(set(chain(*words))), [*sharing, *([named.number] if named else [])])
-    likeliest = index.numbered([number for number in ranking if number in sharing][:1])
-    post = named or next(iter(likeliest), None)
-    rank = _rank(ranking, post.number) if post else None
+    if named is None and _is_telling(length, len(sharing)):
+        (named,) = index.numbered([next(number for number in ranking if number in sharing)])
+    rank = _rank(ranking, named.number) if named else None
+    best = next(iter(index.numbered(list(ranking)[:1])), None)
     start, end = (found[first].start(), found[first + length - 1].end()) if length else (0, 0)
-    return QuoteCheck(quote, len(found), start, end, length, len(sharing), post, named is not None, rank)
+    return QuoteCheck(quote, len(found), start, end, length, len(sharing), named, rank, best)
+
+
+def _is_telling(words: int, posts: int) -> bool:
+    return words >= TELLING_WORDS and posts < TELLING_POSTS
 
 
 def _having(database: sqlite3.Connection, words: list[list[str]], most: int) -> list[int]:

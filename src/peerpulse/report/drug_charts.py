@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from peerpulse.report.charts import ACCENT, MUTED, Figure, category_axis, figure, plain
+from peerpulse.report.charts import ACCENT, MUTED, Figure, category_axis, figure, keyed, plain
 
 
 def capitalised(name: str) -> str:
@@ -18,7 +18,7 @@ def author_bars(totals: pl.DataFrame, who: str) -> Figure:
         "x": totals["authors"].to_list(),
         "marker": {"color": ACCENT},
         "hovertemplate": f"%{{y}}: %{{x:,}} {who}<extra></extra>",
-    }
+    } | keyed(totals, "concept")
     return figure([bars], 50 + 26 * len(totals), xaxis={"tickformat": ",d"}, yaxis=category_axis(names))
 
 
@@ -41,7 +41,7 @@ def odds_ratios(pairs: pl.DataFrame, who: str) -> Figure:
             for ratio, low, high, authors, expected in pairs["ratio", "low", "high", "authors", "expected"].rows()
         ],
         "hoverinfo": "text",
-    }
+    } | keyed(pairs, "drug", "symptom")
     title = {"text": "Reporting odds ratio", "font": {"size": 12, "color": MUTED}}
     xaxis = {"type": "log", "dtick": 1, "range": [-0.1, pairs["high"].log10().sort()[-1] + 0.1], "title": title}
     chance = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": {"color": MUTED, "width": 1}}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import Flask, Response, redirect, render_template, request, send_file, url_for
+from flask import Flask, Response, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import ChoiceLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException
@@ -14,7 +14,7 @@ from peerpulse.api.study import Study
 from peerpulse.errors import PeerpulseError
 from peerpulse.report import page as report_page
 from peerpulse.web import coding, overview, quoting, reading, reviewing
-from peerpulse.web.bench import Bench
+from peerpulse.web.bench import Bench, bench
 from peerpulse.web.guards import HEADERS
 from peerpulse.web.keeping import NotReady
 
@@ -24,7 +24,7 @@ _TABS = {
     "coding.choose": "Code",
     "reviewing.topic_list": "Topics",
     "reviewing.death_list": "Deaths",
-    "quoting.check": "Check a quote",
+    "quoting.check": "Quotes",
 }
 _DAY_SECONDS = 86_400
 
@@ -42,6 +42,7 @@ def create_app(study: Study, coder: str | None = None) -> Flask:
     else:
         app.add_url_rule("/", "home", lambda: redirect(url_for("coding.choose")))
     app.add_url_rule("/report/<any('report.css', 'report.js', 'plotly.min.js'):name>", "asset", _asset)
+    app.before_request(_note_version)
     app.after_request(_protect)
     for kind in (PeerpulseError, OSError, HTTPException):
         app.register_error_handler(kind, _problem)
@@ -75,6 +76,10 @@ def _asset(name: str) -> Response:
     return send_file(library if name == library.name else Path(report_page.__file__).with_name("assets") / name)
 
 
+def _note_version() -> None:
+    g.version = bench().version()
+
+
 def _protect(response: Response) -> Response:
     response.headers.update(HEADERS)
     if request.endpoint not in ("static", "asset"):
@@ -85,6 +90,8 @@ def _protect(response: Response) -> Response:
 def _problem(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         return render_template("problem.html", heading=error.name, message=error.description), error.code or 500
+    if request.method != "POST" and g.version != bench().version():
+        return _preparing(error)  # a command replaced a part that the page was reading
     status = 400 if isinstance(error, PeerpulseError) else 500
     return render_template("problem.html", heading="That did not work", message=str(error)), status
 

@@ -36,6 +36,13 @@ class Bench:
         self._kept: dict[Hashable, Kept[Any]] = {}
         self._last: _Standing | None = None
 
+    def version(self) -> Hashable:
+        return _version(self.folder.path / "catalogue.sqlite")
+
+    def start_indexing(self) -> None:
+        standing = self._standing()
+        self._index.start(standing.index, standing.posts)
+
     def index(self) -> Index:
         standing = self._standing()
         self._index.drop(lambda index: not index.path.is_file())
@@ -58,7 +65,7 @@ class Bench:
 
     def _standing(self) -> _Standing:
         """Listing a large study's parts takes longer than a page, so it waits for the catalogue to change."""
-        version = _version(self.folder.path / "catalogue.sqlite")
+        version = self.version()
         if self._last is None or self._last.version != version:
             self._last = _Standing(version, frozenset(contents(self.folder, "posts")), self.study.search_index_path())
         return self._last

@@ -46,7 +46,14 @@ def desk() -> str:
         shown = bench().texts.get(at.book, at.items, place) | {"item": at.items["item"][place]}
         (shown["chosen"], shown["note"]), (shown["votes"], shown["notes"]) = at.chosen(place), at.votes(place)
     return render_template(
-        "desk.html", desk=at, place=place, shown=shown, options=_options(at.book), who=_who(at), longest=LONGEST_NOTE
+        "desk.html",
+        desk=at,
+        place=place,
+        shown=shown,
+        options=_options(at.book),
+        who=_who(at),
+        longest=LONGEST_NOTE,
+        whole_answers=(NONE, UNSURE),
     )
 
 

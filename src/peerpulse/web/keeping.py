@@ -28,27 +28,26 @@ class Kept(Generic[Value]):
         An older value stands in while the new one is made, unless any of the parts of `posts` that it was made from
         has gone: what has been forgotten is never shown.
         """
-        with self._lock:
-            if self._made and not self._made[1] <= posts:
-                self._made = None
-            if self._made and self._made[0] == state:
-                return self._made[2], True
-            if not (self._worker and self._worker.is_alive()) and not (self._failed and self._failed[0] == state):
-                self._worker = threading.Thread(target=self._work, args=(state, posts), daemon=True)
-                self._deadline = time.monotonic() + PATIENCE_SECONDS
-                self._worker.start()
-            worker = self._worker
-        if worker:
+        if worker := self.start(state, posts):
             worker.join(max(0, self._deadline - time.monotonic()))
         with self._lock:
-            if self._made and self._made[1] <= posts and self._made[0] == state:
-                return self._made[2], True
             if self._failed and self._failed[0] == state:
                 error, self._failed = self._failed[1], None
                 raise error
             if self._made and self._made[1] <= posts:
-                return self._made[2], False
+                return self._made[2], self._made[0] == state
         raise NotReady
+
+    def start(self, state: Hashable, posts: frozenset[str]) -> threading.Thread | None:
+        """Set to work if that is needed, one state at a time, and return the thread that is working."""
+        with self._lock:
+            if any(outcome and outcome[0] == state for outcome in (self._made, self._failed)):
+                return None
+            if not (self._worker and self._worker.is_alive()):
+                self._worker = threading.Thread(target=self._work, args=(state, posts), daemon=True)
+                self._deadline = time.monotonic() + PATIENCE_SECONDS
+                self._worker.start()
+            return self._worker
 
     def drop(self, unusable: Callable[[Value], bool]) -> None:
         with self._lock:

@@ -61,7 +61,7 @@ class Marker:
             (c["start"], c["end"], f"{c['kind']}: {c['concept']}{' (negated)' * c['negated']}") for c in post.concepts
         ]
         concepts, hits = _cover(names, low, high, ""), _cover([(*span, True) for span in sought], low, high, False)
-        edges = [edge for span in (*post.sentences, *names, *sought) for edge in span[:2]]
+        edges = [edge for span in (*post.sentences, *names, *sought) for edge in (span[0], span[1])]
         cuts = sorted({low, high, *(edge for edge in edges if low < edge < high)})
         stretches = [
             Stretch(

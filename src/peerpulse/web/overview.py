@@ -27,7 +27,9 @@ class Way:
 
 @pages.get("/")
 def show() -> str:
-    return render_template("overview.html", sections=bench().kept(_sections))
+    sections = bench().kept(_sections)
+    bench().start_indexing()  # so that the first click need not wait
+    return render_template("overview.html", sections=sections)
 
 
 def _sections(study: Study) -> Markup:

@@ -20,7 +20,7 @@ def check() -> str:
     if request.method == "POST":
         try:
             result = check_quote(index, quote, source)
-            post = result.source
+            post = result.source or result.first
         except PeerpulseError as error:
             problem = str(error)
     run = "-".join(WORD.findall(result.run)) if result else ""  # words that are joined up are sought as a phrase

@@ -7,7 +7,7 @@ import polars as pl
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
 from peerpulse.pipeline import concepts
 from peerpulse.report import charts
-from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.drug_charts import author_bars, capitalised, odds_ratios
 from peerpulse.report.privacy import GAPS, safe_shares
 from peerpulse.report.source import Source
@@ -36,7 +36,14 @@ def build(source: Source) -> Section | None:
     if common.is_empty():
         return Section.missing(TITLE, f"No drug, symptom, condition or procedure is named by {MIN_AUTHORS} {who}.")
     blocks: list[Block] = [
-        Chart(f"{kind.capitalize()}s", f"Distinct {who} who mention each.", author_bars(top, who), top, wide=False)
+        Chart(
+            f"{kind.capitalize()}s",
+            f"Distinct {who} who mention each.",
+            author_bars(top, who),
+            top,
+            wide=False,
+            behind=Behind({"concept": kind}),
+        )
         for kind in _KINDS
         if len(top := common.filter(kind=kind).head(_MOST_BARS))
     ]
@@ -82,9 +89,11 @@ def _polarity(source: Source, drugs: list[str]) -> list[Block]:
         if shares.is_empty():
             blocks.append(Note(f"{title} are not shown: they would come from under {MIN_AUTHORS} authors."))
             continue
-        named = shares.with_columns(drug=pl.Series([capitalised(name) for name in shares["drug"]]))
+        named = shares.with_columns(group="drug", drug=pl.Series([capitalised(name) for name in shares["drug"]]))
         caption = f"Polarity of the sentences that name the drug, which may be about something else in them. {GAPS}"
-        blocks.append(Chart(title, caption, charts.stacked_shares(named, "drug", charts.POLARITY_COLOURS), shares))
+        figure = charts.stacked_shares(named, "drug", charts.POLARITY_COLOURS)
+        behind = Behind({"group": "drug", "label": "polarity"}, {"factuality": factuality}, named)
+        blocks.append(Chart(title, caption, figure, shares, behind=behind))
     return blocks
 
 
@@ -103,7 +112,8 @@ def _trend(source: Source, drugs: list[str]) -> Block:
         return Note(f"{title} are not shown: each {source.period.name} would come from under {MIN_AUTHORS} authors.")
     shares = shares.filter(pl.col("label").is_in(shown))
     caption = f"Share of posts that name each drug, with 95% intervals. {GAPS}"
-    return Chart(title, caption, charts.share_panels(shares, source.period.starts, shown), shares)
+    behind = Behind({"label": "drug", "period": source.period.name})
+    return Chart(title, caption, charts.share_panels(shares, source.period.starts, shown), shares, behind=behind)
 
 
 def _symptoms(pairs: pl.DataFrame, who: str) -> list[Block]:
@@ -113,13 +123,15 @@ def _symptoms(pairs: pl.DataFrame, who: str) -> list[Block]:
     top = raised.head(_MOST_PAIRS).sort(pl.col("low").max().over("drug"), "drug", "ratio", descending=True)
     some = f" The {_MOST_PAIRS} clearest of {len(raised):,} are drawn." if len(raised) > _MOST_PAIRS else ""
     caption = f"In the same post, by distinct {who}, with 95% intervals.{some} {_NOT_CAUSES}"
-    return [Chart("Symptoms mentioned with a drug more than expected", caption, odds_ratios(top, who), raised)]
+    figure, behind = odds_ratios(top, who), Behind({"drug": "drug", "symptom": "symptom"})
+    return [Chart("Symptoms mentioned with a drug more than expected", caption, figure, raised, behind=behind)]
 
 
 def _everything(common: pl.DataFrame, who: str) -> Table:
     rows = common.head(_MOST_ROWS).select(Concept="concept", Kind="kind", **{who.capitalize(): "authors"})
     caption = f"The {len(rows):,} commonest of the {len(common):,} that at least {MIN_AUTHORS} {who} mention."
-    return Table("Concepts of every kind", caption, rows, folded=True)
+    behind = Behind({"concept": "concept"}, rows=rows.select(concept=pl.format("{} {}", "Kind", "Concept")))
+    return Table("Concepts of every kind", caption, rows, folded=True, behind=behind)
 
 
 def _finding(drugs: pl.DataFrame, raised: pl.DataFrame, who: str) -> str:

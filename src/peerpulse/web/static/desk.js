@@ -17,6 +17,7 @@ async function act(control) {
   if (!control || control.disabled) return;
   if (control.tagName === "INPUT") return control.focus();
   const desk = byId("desk");
+  const removes = control.ariaPressed === "true" && "toggles" in control.dataset;
   const body = new URLSearchParams(new FormData(desk, control));
   const response = await fetch(desk.getAttribute("action"), { method: "POST", body }).catch(() => {
     throw new Error("The workbench does not answer. Is “peerpulse serve” still running?");
@@ -24,7 +25,7 @@ async function act(control) {
   const page = await parsed(response);
   if (!response.ok) throw new Error((page.querySelector(".problem") ?? page.body).textContent);
   show(desk, page.getElementById("desk"), response.url);
-  const done = control.name === "code" ? `Saved ${control.value}.` : control.value === "undo" ? "Undone." : "";
+  const done = control.name === "code" ? `Saved: ${control.value}${removes ? " removed" : ""}.` : control.value === "undo" ? "Undone." : "";
   byId("announcement").textContent = `${done} ${byId("answered").textContent}.`;
 }
 
