@@ -44,6 +44,7 @@ def write_warc(path):
 def run_every_step(study, folder):
     study.analyze(fast=True)
     study.normalise()
+    study.find_concepts()
     study.links(warc=folder / "pages.warc")
     study.topics()
     study.rename_topic(1, "Our own name")
@@ -123,7 +124,7 @@ def test_a_planted_phrase_and_name_are_gone_from_every_file_and_stay_gone(study,
 
 def test_other_peoples_results_labels_and_topic_names_survive(study):
     others = ~pl.col("post_id").str.contains(r"^z\d|^repost$")
-    tables = ("sentences", "normalised", "predictions", "categories")
+    tables = ("sentences", "normalised", "predictions", "categories", "concepts")
     before = {name: study.table(name).filter(others, ~pl.col("post_id").is_in(EDITED)) for name in tables}
     lists = {name: study.table(name).filter(others) for name in ("labels", "samples", "held_out")}
     posts, topics = study.table("posts").filter(pl.col("id").str.contains(r"^p\d")), study.table("topics")["topic"]

@@ -78,7 +78,8 @@ class Rewriter:
 
     def _imported(self, unit: Finished) -> Finished:
         name = self._found.names.out_of_file_name(unit.details["file"])
-        details, parts = dict(unit.details, file=name), dict(unit.parts)
+        details: dict[str, Any] = unit.details | {"file": name}
+        parts = dict(unit.parts)
         if (old := parts.get("posts")) in self._posts:
             count = len(self._found.changes[old].gone)
             details |= {"added": details["added"] - count, "forgotten": details.get("forgotten", 0) + count}
