@@ -46,7 +46,9 @@ class ExperimentModel(Trained):
         fold, inputs = fitted.fold(), reads(fitted.spec)
         features = [fold.feature(named) for named in trial.features] if inputs == "vectors" else []
         features += [fold.for_sequences()] if inputs == "sequences" else []
-        packed = skops.io.dumps({"features": features, "learner": fitted.learner_}, compression=zipfile.ZIP_DEFLATED)
+        # A network's weights are slow to deflate, and hardly shrink.
+        packing = zipfile.ZIP_STORED if isinstance(fitted.learner_, Neural) else zipfile.ZIP_DEFLATED
+        packed = skops.io.dumps({"features": features, "learner": fitted.learner_}, compression=packing)
         arrays = {"components": np.frombuffer(packed, np.uint8), "seen": np.unique(checksums(bench.labelled["text"]))}
         about = {
             "features": trial.feature_names,

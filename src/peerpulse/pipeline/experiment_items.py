@@ -16,7 +16,8 @@ from peerpulse.sources.reader import read
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 
-_NOT_CONTEXT = ("text", "quoted", "links", "is_repost", "time", "item", "label", "labels")
+_UNUSED = ("quoted", "links", "is_repost", "time")
+_NOT_CONTEXT = (*_UNUSED, "text", "item", "label", "labels")
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,14 @@ def from_file(file: LabelledFile, design: Design, code: str | None) -> Items:
     rows = rows.with_columns(id=pl.coalesce("post_id", "id")) if "post_id" in rows else rows
     posts = thread_context(rows.lazy().select("id", "thread_id", "parent_id").unique("id", maintain_order=True))
     context = posts.select("id", "post_position", "replies").collect()
-    rows = rows.drop("label", "post_position", "replies", "post_id", "position", strict=False)
+    rows = rows.drop("label", "post_position", "replies", "post_id", *_UNUSED, strict=False)
     rows = rows.join(context, on="id", how="left", maintain_order="left").rename({"id": "post_id"})
-    if not rows["post_id"].is_unique().all():
+    if "position" in rows:
+        rows = rows.with_columns(pl.col("position").cast(pl.UInt32, strict=False))
+    elif not rows["post_id"].is_unique().all():
         rows = rows.with_columns(position=pl.int_range(pl.len()).over("post_id"))
     rows = rows.join(_single(labelled, code).select("item", "label"), on="item", how="left", maintain_order="left")
-    # The label's own column must not come back as a feature, as it would if factuality were what is predicted.
-    rows = rows.drop(c for c in rows.columns if c != "label" and c.casefold() == (file.label_column or "").casefold())
+    rows = _without_answers(rows, file.label_column or "")
     known = pl.col("label").is_not_null()
     pool = rows.filter(~known)
     drawn = pool.sample(min(len(pool), design.unlabelled), seed=design.seed).sort("item")
@@ -68,6 +70,7 @@ def from_study(folder: StudyFolder, cohort: Selection, codebook: str | None, des
     pool = labels.as_items(posts.collect(engine="streaming"), labelled.unit).select(*KEY, "text")
     pool = pool.sample(min(len(pool), design.unlabelled), seed=design.seed).sort(KEY)
     rows = with_context(pl.concat([known, pool], how="diagonal_relaxed"), folder.scan("posts"))
+    rows = _without_answers(rows, labelled.name)
     if labelled.unit == "sentence" and "factuality" in books and labelled.name != "factuality":
         coded = labels.settled(folder, "factuality").select(*KEY, factuality=pl.col("labels").list.first())
         rows = rows.drop("factuality", strict=False).join(coded, on=KEY, how="left", maintain_order="left")
@@ -86,6 +89,11 @@ def with_context(items: pl.DataFrame, posts: pl.LazyFrame) -> pl.DataFrame:
     context = columns.join(places, on="id", how="left").rename({"id": "post_id"})
     joined = items.join(context, on="post_id", how="left", maintain_order="left")
     return joined.drop("position") if items["position"].is_null().all() else joined
+
+
+def _without_answers(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The labels' own column must not come back as a feature, as it would if factuality were what is predicted."""
+    return rows.drop(name for name in rows.columns if name.casefold() == column.casefold() != "label")
 
 
 def _single(labelled: Labelled, code: str | None) -> pl.DataFrame:

@@ -18,7 +18,7 @@ _EMOTIONS = ("joy", "hope", "gratitude", "affection", "sadness", "anger", "fear"
 _PARTS = {"verb": "verbs", "noun": "nouns", "adj": "adjectives", "adv": "adverbs"}
 _TENSES = ("past", "present", "future", "imperative")
 _CLOSED = ("articles", "prepositions", "conjunctions", "personal_pronouns", "impersonal_pronouns", "negations")
-_BEFORE_VERB = re.compile(r"i|you|we|they|he|she|it|who|to|not|will|would|can|could|should|do|does|did|have|has|had")
+_BEFORE_VERB = re.compile(r"i|you|we|they|he|she|it|who|to|will|would|can|could|should|do|does|did|have|has|had")
 _BEFORE_NOUN = re.compile(r"an?|the|my|your|his|her|our|their|some|any|no|of|in|on|for|with")
 _NO_TENSE_AFTER = re.compile(r"to|will|would|can|could|should|may|might|must|do|does|did")
 _PRESENT = ("am", "is", "are")
@@ -69,6 +69,7 @@ class Grammar(Counts):
 def _grammar(words: list[str]) -> Counter[str]:
     readings, closed, negations = _word_lists()
     counts = Counter(future=words.count("will") + words.count("shall"), negation=int(not negations.isdisjoint(words)))
+    words = [word for word in words if word not in ("not", "never")]
     for before, word in zip(["!", *words], words, strict=False):
         if word in closed or word in ("will", "shall", "please") or not (known := readings.get(word)):
             continue
