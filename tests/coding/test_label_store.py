@@ -71,12 +71,3 @@ def test_a_revised_codebook_may_not_strand_labels(forum):
         forum.add_codebook(Codebook("needs", {"cost": "", "work": ""}, unit="sentence"))
     forum.add_codebook(Codebook("needs", {"cost": "", "work": ""}))
     assert forum.codebooks()["needs"].codes == ("cost", "work")
-
-
-def test_forgetting_leaves_no_trace_in_the_file(forum):
-    forum.sample(size=120)
-    store = LabelStore(forum.folder)
-    store.record("needs", [Label(post, None, "ann", ("diet",), note=f"on {post}") for post in ("p117", "p2")], "x")
-    assert store.forget(["p117"]) == 1
-    assert b"p117" not in forum.folder.entries.read_bytes()
-    assert store.current("needs")["post_id"].to_list() == ["p2"]

@@ -5,9 +5,10 @@ import polars as pl
 
 from peerpulse.deaths.dating import likely_day
 from peerpulse.deaths.identity import THRESHOLD
-from peerpulse.deaths.mentions import account, written_by_a_relative
+from peerpulse.deaths.mentions import written_by_a_relative
 from peerpulse.deaths.reading import Reader, telling_words
 from peerpulse.deaths.weighing import DAY, REPORT, SUSPICIOUS, voice_weights, weigh
+from peerpulse.text.accounts import account
 
 TIME = pl.Datetime("us", "UTC")
 _POST: dict[str, pl.DataType] = {"id": pl.String(), "time": TIME, "text": pl.String(), "probability": pl.Float64()}

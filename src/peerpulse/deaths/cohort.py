@@ -6,8 +6,8 @@ from datetime import date
 
 import polars as pl
 
-from peerpulse.deaths.mentions import account
 from peerpulse.errors import PeerpulseError
+from peerpulse.text.accounts import account
 
 #: When each platform opened.
 OPENED = {

@@ -7,11 +7,12 @@ import polars as pl
 
 from peerpulse.deaths.assessing import TIME, assess
 from peerpulse.deaths.identity import BASE_RATE, check_base_rate
-from peerpulse.deaths.mentions import Roster, account, distinctive_names, find_mentions, mask, spelling
+from peerpulse.deaths.mentions import Roster, distinctive_names, find_mentions, mask, spelling
 from peerpulse.deaths.reading import choose_reader, read_mentions
 from peerpulse.deaths.threads import COLUMNS, with_replies
 from peerpulse.errors import PeerpulseError
 from peerpulse.inputs import as_list, as_texts
+from peerpulse.text.accounts import account
 
 
 def detect_deaths(

@@ -11,6 +11,7 @@ import polars as pl
 from peerpulse.deaths.passages import OTHERS, SUBJECT
 from peerpulse.errors import PeerpulseWarning
 from peerpulse.models.wordpieces import tokenizer
+from peerpulse.text.accounts import account
 from peerpulse.text.markup import replace_urls
 from peerpulse.text.words import lexicon
 
@@ -31,11 +32,6 @@ class Roster:
 
     subjects: Sequence[str] | None = None
     names: Mapping[str, str] = field(default_factory=dict)
-
-
-def account(name: pl.Expr) -> pl.Expr:
-    """`Sam`, `@sam` and `u/SAM` are one account."""
-    return name.str.strip_chars().str.replace(r"^(?:@|/?u/)", "").str.to_lowercase()
 
 
 def spelling(text: pl.Expr) -> pl.Expr:

@@ -21,6 +21,7 @@ from peerpulse.study import verdicts
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import key_path
+from peerpulse.text.accounts import account
 
 if TYPE_CHECKING:
     from peerpulse.deaths.mentions import Roster
@@ -134,7 +135,6 @@ def _weigh(
 ) -> Output:
     """A person's own later posts count whatever the filters, since no filter should make the living look dead."""
     from peerpulse.deaths.assessing import FINDING, assess, with_unsuspected
-    from peerpulse.deaths.mentions import account
     from peerpulse.deaths.reading import choose_reader
     from peerpulse.deaths.threads import COLUMNS, with_replies
     from peerpulse.deaths.weighing import SUSPICIOUS

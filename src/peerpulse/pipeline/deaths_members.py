@@ -7,11 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
-from peerpulse.deaths.mentions import Roster, account, distinctive_names, spelling
+from peerpulse.deaths.mentions import Roster, distinctive_names, spelling
 from peerpulse.errors import PeerpulseError
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import PSEUDONYM, Key, keeps_identities, key_path
 from peerpulse.study.pseudonyms import reveal
+from peerpulse.text.accounts import account
 
 Members = Mapping[str, Sequence[str]]  # a handle or name -> other names of that person
 

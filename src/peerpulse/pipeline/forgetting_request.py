@@ -13,9 +13,10 @@ from peerpulse.pipeline.deaths_members import subjects_of
 from peerpulse.sources.filters import period
 from peerpulse.sources.ids import PLATFORM_ID
 from peerpulse.study import forgetting
-from peerpulse.study.blocklist import Blocklist, account
+from peerpulse.study.blocklist import Blocklist
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import Key, keeps_identities, key_path
+from peerpulse.text.accounts import account
 
 
 @dataclass(frozen=True)

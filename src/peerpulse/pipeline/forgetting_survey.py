@@ -10,11 +10,11 @@ from peerpulse.pipeline.forgetting_request import Request
 from peerpulse.progress import Progress
 from peerpulse.sources.columns import is_account_column
 from peerpulse.study import forgetting
-from peerpulse.study.blocklist import account
 from peerpulse.study.catalogue import Part
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.mentions import GAP, Names
 from peerpulse.study.passages import BETWEEN_WORDS, THREAD, Passages, length, without, wording
+from peerpulse.text.accounts import account
 from peerpulse.text.sentences import split_sentences
 
 # Columns that may repeat another post, such as a thread's title on each reply.

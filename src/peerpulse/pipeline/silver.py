@@ -13,6 +13,7 @@ from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute,
 from peerpulse.progress import Progress
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
+from peerpulse.text.accounts import account
 
 if TYPE_CHECKING:
     from peerpulse.deaths.mentions import Roster
@@ -93,7 +94,7 @@ def state(folder: StudyFolder) -> StepState | None:
 
 
 def _units(parts: list[pl.LazyFrame], roster: "Roster", deaths: pl.DataFrame, seed: int) -> Output:
-    from peerpulse.deaths.mentions import account, find_mentions
+    from peerpulse.deaths.mentions import find_mentions
     from peerpulse.text.characters import tidy_spaces
     from peerpulse.text.language import is_english
     from peerpulse.text.markup import remove_html

@@ -12,6 +12,7 @@ from peerpulse.study import forgetting
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import PSEUDONYM
 from peerpulse.study.mentions import GAP, Names
+from peerpulse.text.accounts import account
 
 TABLE = "blocklist"
 
@@ -20,11 +21,6 @@ _ID = pl.col("id").str.replace(r"(?:~[0-9a-f]+)+$", "")
 # Two forums may number their posts alike, so an id never blocks alone. The text serves once an account is deleted.
 _POST = [pl.concat_str(pl.lit(other), _ID, other, separator="\0").alias(other) for other in ("author", "text")]
 _MENTION = rf"{PSEUDONYM}|(?:@|(?-u:\b)u/)[\w.@\\-]*\w"
-
-
-def account(name: pl.Expr) -> pl.Expr:
-    """`Sam`, `@sam` and `u/SAM` are one account."""
-    return name.str.strip_chars().str.replace(r"^(?:@|/?u/)", "").str.to_lowercase()
 
 
 class Blocklist:

@@ -5,7 +5,7 @@ Rows are only ever added. A changed mind, an undo and a revised codebook are eac
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -181,16 +181,6 @@ class LabelStore:
         """Each person's standing answer for each item, oldest first."""
         latest = self.history(codebook).unique([*_ITEM, "coder", "adjudicator"], keep="last", maintain_order=True)
         return latest.filter(~pl.col("withdrawn")).drop("withdrawn")
-
-    def forget(self, post_ids: Iterable[str]) -> int:
-        """Erase posts from samples and labels, history included: the one way that a label goes. Returns how many."""
-        if not self.codebooks():
-            return 0
-        ids = json.dumps(list(post_ids))
-        with self._writing() as database:
-            database.execute("DELETE FROM sampled WHERE post_id IN (SELECT value FROM json_each(?))", [ids])
-            gone = database.execute("DELETE FROM labels WHERE post_id IN (SELECT value FROM json_each(?))", [ids])
-            return gone.rowcount
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
