@@ -29,8 +29,8 @@ def disproportionality(drugs: pl.DataFrame, symptoms: pl.DataFrame, fewest: int)
     found = pairs.join(takers_by_drug, on="drug").join(sums, on=_PAIR)
 
     # Pairs that are too rare to list were looked at too, so they count among the tests.
-    common_symptoms = (said["symptom"].value_counts()["count"] >= fewest).sum()
-    tests = int((takers_by_drug["drug_authors"] >= fewest).sum() * common_symptoms)
+    common_symptoms = int((said["symptom"].value_counts()["count"] >= fewest).sum())
+    tests = int((takers_by_drug["drug_authors"] >= fewest).sum()) * common_symptoms
     p_values = _upper_tail(*(found[name].to_numpy().astype(float) for name in ("authors", "expected", "variance")))
     q = np.minimum(1, benjamini_hochberg(p_values) * tests / max(1, len(found)))
     ratio, spread = pl.col("ratio"), (_Z * pl.col("error")).exp()

@@ -84,13 +84,16 @@ def _polarity(source: Source, drugs: list[str]) -> list[Block]:
     for factuality in reversed(FACTUALITIES):
         title = f"{_PLURALS[factuality]} about each drug"
         shares = safe_shares(sentences.filter(factuality=factuality), counts, pl.col("one"), ["drug"])
-        shares = shares.filter(pl.col("share").count().over("drug") > 0)
+        shares = shares.filter(pl.col("share").count().over("drug") == len(POLARITIES))
         shares = shares.sort(pl.col("drug").cast(pl.Enum(drugs)), maintain_order=True)
         if shares.is_empty():
             blocks.append(Note(f"{title} are not shown: they would come from under {MIN_AUTHORS} authors."))
             continue
         named = shares.with_columns(group="drug", drug=pl.Series([capitalised(name) for name in shares["drug"]]))
-        caption = f"Polarity of the sentences that name the drug, which may be about something else in them. {GAPS}"
+        caption = (
+            "Polarity of the sentences that name the drug, which may be about something else in them. A drug is left"
+            f" out if part of its bar would come from under {MIN_AUTHORS} authors."
+        )
         figure = charts.stacked_shares(named, "drug", charts.POLARITY_COLOURS)
         behind = Behind({"group": "drug", "label": "polarity"}, {"factuality": factuality}, named)
         blocks.append(Chart(title, caption, figure, shares, behind=behind))
@@ -129,7 +132,8 @@ def _symptoms(pairs: pl.DataFrame, who: str) -> list[Block]:
 
 def _everything(common: pl.DataFrame, who: str) -> Table:
     rows = common.head(_MOST_ROWS).select(Concept="concept", Kind="kind", **{who.capitalize(): "authors"})
-    caption = f"The {len(rows):,} commonest of the {len(common):,} that at least {MIN_AUTHORS} {who} mention."
+    some = f"{len(rows):,} commonest of the " if len(rows) < len(common) else ""
+    caption = f"The {some}{len(common):,} that at least {MIN_AUTHORS} {who} mention."
     behind = Behind({"concept": "concept"}, rows=rows.select(concept=pl.format("{} {}", "Kind", "Concept")))
     return Table("Concepts of every kind", caption, rows, folded=True, behind=behind)
 
