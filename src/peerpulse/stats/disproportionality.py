@@ -5,6 +5,8 @@ import polars as pl
 
 from peerpulse.stats.discoveries import LEVEL, benjamini_hochberg
 
+# Among very many authors, even what the strata leave of their talkativeness is significant, at ratios near 1.
+LEAST_RATIO = 2
 _Z = 1.959964
 _PAIR = ["drug", "symptom"]
 
@@ -36,7 +38,7 @@ def disproportionality(drugs: pl.DataFrame, symptoms: pl.DataFrame, fewest: int)
     ratio, spread = pl.col("ratio"), (_Z * pl.col("error")).exp()
     return (
         found.select(*_PAIR, "authors", "drug_authors", "expected", ratio, low=ratio / spread, high=ratio * spread, q=q)
-        .with_columns(raised=(pl.col("q") <= LEVEL) & (pl.col("low") > 1))
+        .with_columns(raised=(pl.col("q") <= LEVEL) & (pl.col("low") > 1) & (ratio >= LEAST_RATIO))
         .sort("raised", "low", *_PAIR, descending=[True, True, False, False])
     )
 

@@ -160,6 +160,7 @@ def _methods(source: Source) -> str:
         f" version {settings['digest']}, allowing for misspellings and negation. For each drug, the authors who named"
         " it were compared with all others on whether they mentioned a symptom, in the same post for the former."
         " Reporting odds ratios are Mantel-Haenszel estimates within strata of the number of different symptoms that"
-        " an author mentioned. A pair is shown if it holds at a false discovery rate of 5% (Benjamini-Hochberg)."
+        " an author mentioned. A pair is shown if its ratio is at least 2 and holds at a false discovery rate of 5%"
+        " (Benjamini-Hochberg)."
         " Posts without an author were left out of these counts, unless no post had one."
     )
