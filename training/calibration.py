@@ -15,10 +15,18 @@ from peerpulse.models.builtin import BuiltinModel, theme_evidence
 from peerpulse.models.identity import HEADS, THEMES, weights_file
 
 
+# The written sentences dwell on the edges of fact and opinion. In real threads about a quarter of sentences are facts,
+# with more opinions and yet more experiences (Carrillo-de-Albornoz et al. 2018).
+_REAL_MIX = {"factuality": np.array([0.25, 0.30, 0.45])}
+
+
 def save_calibrated(network: Transformer | Student, rows: pl.DataFrame, out: Path) -> None:
-    fast = isinstance(network, Student)
-    weight, bias = (value.detach().numpy().copy() for value in (network.heads.weight, network.heads.bias))
-    arrays = network.arrays() | {"heads.weight": weight, "heads.bias": bias}
+    heads = {f"heads.{name}": value.numpy().copy() for name, value in network.heads.state_dict().items()}
+    calibrate(network.arrays() | heads, rows, out, fast=isinstance(network, Student))
+
+
+def calibrate(arrays: dict[str, np.ndarray], rows: pl.DataFrame, out: Path, *, fast: bool) -> None:
+    weight, bias = arrays["heads.weight"], arrays["heads.bias"]
     arrays["theme_calibration"] = np.zeros((len(THEMES), 3), np.float32)
     dev = rows.filter("own", split="dev")
     with tempfile.TemporaryDirectory() as folder:
@@ -30,6 +38,8 @@ def save_calibrated(network: Transformer | Student, rows: pl.DataFrame, out: Pat
         known = dev[head].is_not_null().to_numpy()
         truth = np.array([labels.index(label) for label in dev[head].drop_nulls()])
         scale, shift = _scale_and_shift(logits[head][known], truth)
+        if head in _REAL_MIX:
+            shift += np.log(_REAL_MIX[head] / (np.bincount(truth) / len(truth)))
         span = slice(start, start := start + len(labels))
         weight[span] *= scale
         bias[span] = bias[span] * scale + shift
