@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from peerpulse.sources.reader import read
     from peerpulse.stats.prevalence import prevalence
     from peerpulse.study.cohort import Cohort
+    from peerpulse.text.concepts.finding import find_concepts
     from peerpulse.text.normalise import Normaliser
     from peerpulse.topics.hdp import HDP
     from peerpulse.topics.tracking import track_topics
@@ -34,6 +35,7 @@ _HOMES = {
     "Normaliser": "text.normalise",
     "Study": "api.study",
     "analyze": "models.builtin",
+    "find_concepts": "text.concepts.finding",
     "read": "sources.reader",
     "track_topics": "topics.tracking",
     "use_models": "models.base",
@@ -49,6 +51,7 @@ __all__ = [
     "analyze",
     "compare",
     "detect_deaths",
+    "find_concepts",
     "prevalence",
     "read",
     "track_topics",

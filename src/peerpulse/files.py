@@ -1,10 +1,12 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing a file so that it is either whole or absent, and the cache of such files."""
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 
 @contextmanager
@@ -19,3 +21,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def cached(name: str, make: Callable[[], bytes]) -> Path:
+    """Return a file of the per-user cache, made on first use. Once it is there, nothing looks at the network."""
+    path = Path(os.environ.get("PEERPULSE_CACHE") or user_cache_path("peerpulse"), name)
+    if not path.is_file():
+        content = make()
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+    return path

@@ -59,6 +59,7 @@ class Study(
         with self.folder.writing():
             check_groups(self.folder, by)
             self.analyze(fast=fast)
+            self.find_concepts()
             if follow_links:
                 self.links()
             self.topics()

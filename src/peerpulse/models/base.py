@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from peerpulse.errors import PeerpulseError
@@ -42,18 +41,6 @@ def fill_folder(folder: Path) -> None:
     for name in CHECKSUMS:
         with replacing(folder / name) as draft:
             shutil.copyfile(base_file(name), draft)
-
-
-def cached(name: str, make: Callable[[], bytes]) -> Path:
-    """Return a file of the per-user cache, made on first use. Once it is there, nothing looks at the network."""
-    from platformdirs import user_cache_path
-
-    path = Path(os.environ.get("PEERPULSE_CACHE") or user_cache_path("peerpulse"), name)
-    if not path.is_file():
-        content = make()
-        with replacing(path) as draft:
-            draft.write_bytes(content)
-    return path
 
 
 def _download(name: str) -> Path:

@@ -11,6 +11,7 @@ import numpy as np
 import onnxruntime
 from safetensors.numpy import load_file
 
+from peerpulse.files import cached
 from peerpulse.models import base
 from peerpulse.models.encoder import Encoder
 from peerpulse.models.identity import weights_digest
@@ -25,7 +26,7 @@ WINDOW = 254
 def load_deep_encoder() -> Encoder:
     cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
     name = f"{'float32' if cuda else 'int8'}-layer{_LAYER}-{weights_digest(None)}.onnx"
-    graph = base.cached(name, lambda: _graph(quantised=not cuda))
+    graph = cached(name, lambda: _graph(quantised=not cuda))
     return Encoder(graph, batch_tokens=32_768 if cuda else 768, cuda=cuda)
 
 
@@ -37,7 +38,7 @@ def input_vectors() -> np.ndarray:
         table = table - table.mean(axis=0)
         return (table / np.linalg.norm(table, axis=1, keepdims=True)).astype("<f2").tobytes()
 
-    path = base.cached(f"wordpieces-{base.REVISION}.f16", make)
+    path = cached(f"wordpieces-{base.REVISION}.f16", make)
     return np.fromfile(path, "<f2").reshape(-1, _WIDTH).astype(np.float32)
 
 

@@ -11,6 +11,7 @@ import onnxruntime
 import polars as pl
 from safetensors.numpy import load_file
 
+from peerpulse.files import cached
 from peerpulse.models import base
 from peerpulse.models.identity import weights_digest
 from peerpulse.models.wordpieces import END, START, Wordpieces, wordpieces
@@ -98,7 +99,7 @@ def load_student(weights: Path) -> Encoder:
 
 
 def _cached_graph(kind: str, weights: Path | None, build: Callable[[], bytes]) -> Path:
-    return base.cached(f"{kind}-{weights_digest(weights)}.onnx", build)
+    return cached(f"{kind}-{weights_digest(weights)}.onnx", build)
 
 
 def _usable_cores() -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from tokenizers import Tokenizer
 
+from peerpulse.files import cached
 from peerpulse.models import base
 
 VOCABULARY_SIZE = 30_522
@@ -24,7 +25,7 @@ class Wordpieces:
 
 @cache
 def tokenizer() -> Tokenizer:
-    path = base.cached(f"tokenizer-{base.REVISION}.json", lambda: base.base_file("tokenizer.json").read_bytes())
+    path = cached(f"tokenizer-{base.REVISION}.json", lambda: base.base_file("tokenizer.json").read_bytes())
     loaded = Tokenizer.from_file(str(path))
     loaded.no_padding()
     loaded.no_truncation()

@@ -1,6 +1,7 @@
 """Load the default vocabulary, a user's files, or several together."""
 
 import hashlib
+import io
 import os
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.files import replacing
+from peerpulse.files import cached
 from peerpulse.text.wordlists import DATA, File
 
 if TYPE_CHECKING:
@@ -52,15 +53,15 @@ def _load(sources: tuple[tuple[str, str], ...]) -> "Vocabulary":
 
 
 def _terms(name: str, digest: str) -> pl.DataFrame:
-    from platformdirs import user_cache_path
 
     if name != DEFAULT and sum(path.stat().st_size for path in _files(name)) < _CACHED_FROM_BYTES:
         return _read(name)
-    cached = Path(os.environ.get("PEERPULSE_CACHE") or user_cache_path("peerpulse"), f"vocabulary-{digest}.parquet")
-    if not cached.is_file():
-        with replacing(cached) as draft:
-            _read(name).write_parquet(draft)
-    return pl.read_parquet(cached, glob=False)
+
+    def as_parquet() -> bytes:
+        _read(name).write_parquet(content := io.BytesIO())
+        return content.getvalue()
+
+    return pl.read_parquet(cached(f"vocabulary-{digest}.parquet", as_parquet), glob=False)
 
 
 def _read(name: str) -> pl.DataFrame:
