@@ -30,6 +30,14 @@ def test_a_copied_run_is_found_through_case_and_punctuation(quoted):
     assert (check.source.id, check.rank, check.traceable) == ("night", 1, True)
 
 
+@pytest.mark.parametrize(
+    "text", ["salt &amp; sugar are both out", "मुझे मधुमेह की दवा चाहिए", "ma glyce\u0301mie va tre\u0300s bien"]
+)
+def test_a_post_that_is_pasted_whole_is_one_run(imported, text):
+    check = imported(text=[text]).check_quote(text)
+    assert (check.run_words, check.words, check.traceable) == (5, 5, True)
+
+
 def test_a_rewording_that_keeps_the_rare_words_is_still_traceable(quoted):
     check = quoted.check_quote("Bedtime holds no dread now", source="night")
     assert (check.run_words, check.rank, check.traceable) == (1, 1, True)

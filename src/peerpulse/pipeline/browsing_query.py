@@ -38,7 +38,7 @@ class Query:
 
     @classmethod
     def parse(cls, pairs: Iterable[tuple[str, str]]) -> "Query":
-        """`search`, `since`, `until`, `order`, a period's first day, an `event`, a `concept` after its kind, or a tag."""
+        """`search`, `since`, `until`, `order`, a period, an `event`, a `concept`, or else a kind of tag."""
         query = cls()
         for name, value in pairs:
             if value:

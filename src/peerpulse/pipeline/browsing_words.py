@@ -1,6 +1,5 @@
 """What counts as a word in the search index. Posts and queries are folded by the same expression."""
 
-import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -9,7 +8,7 @@ import polars as pl
 TOKEN = r"[a-z0-9[^\x00-\x7f]]+"
 # Folding removes this sign, so no word can be taken for a tag.
 TAG = "§"
-WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_WORD = r"[\p{L}\p{N}](?:['’]?[\p{L}\p{N}\p{M}])*"
 
 
 def folded(text: pl.Expr) -> pl.Expr:
@@ -21,6 +20,16 @@ def folded(text: pl.Expr) -> pl.Expr:
 def tokens(texts: Sequence[str]) -> list[list[str]]:
     found = pl.select(folded(pl.lit(pl.Series(texts, dtype=pl.String))).str.extract_all(TOKEN))
     return found.to_series().to_list()
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where the words are, as a person would count them: "don't" is one word, and two tokens."""
+    spans, end = [], 0
+    for word in pl.Series([text]).str.extract_all(_WORD).item():
+        start = text.index(word, end)
+        end = start + len(word)
+        spans.append((start, end))
+    return spans
 
 
 def phrase(words: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Would a quote lead a reader to its author? By the words that it shares with a post, and by a search for it."""
 
+import html
 import json
 import sqlite3
 from bisect import bisect_left
@@ -11,7 +12,7 @@ import polars as pl
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline.browsing import Index, Post
-from peerpulse.pipeline.browsing_words import TOKEN, WORD, folded, phrase, tokens
+from peerpulse.pipeline.browsing_words import TOKEN, folded, phrase, tokens, word_spans
 
 MOST_WORDS, LONGEST_QUOTE = 500, 10_000
 RANKED = 10  # a search engine's first page
@@ -74,7 +75,8 @@ class QuoteCheck:
 
 
 def check_quote(index: Index, quote: str, source: str | None = None) -> QuoteCheck:
-    found = list(WORD.finditer(quote[:LONGEST_QUOTE]))
+    quote = html.unescape(quote)  # as in the index, `&amp;` is no word
+    found = word_spans(quote[:LONGEST_QUOTE])
     if len(quote) > LONGEST_QUOTE or len(found) > MOST_WORDS:
         raise PeerpulseError(
             f"A quote may have {MOST_WORDS} words and {LONGEST_QUOTE:,} characters. Check it in parts."
@@ -84,7 +86,7 @@ def check_quote(index: Index, quote: str, source: str | None = None) -> QuoteChe
     named = index.named([source]).get(source) if source else None
     if source and named is None:
         raise PeerpulseError(f"No post has the id {source[:60]!r}. Check it, or leave the source out.")
-    words = tokens([word[0] for word in found])
+    words = tokens([quote[start:end] for start, end in found])
     with index.connect() as database:
         first, length = _longest_run(database, words)
         sharing = _having(database, words[first : first + length], MOST_SHARING + 1) if length else []
@@ -93,7 +95,7 @@ def check_quote(index: Index, quote: str, source: str | None = None) -> QuoteChe
         (named,) = index.numbered([next(number for number in ranking if number in sharing)])
     rank = _rank(ranking, named.number) if named else None
     best = next(iter(index.numbered(list(ranking)[:1])), None)
-    start, end = (found[first].start(), found[first + length - 1].end()) if length else (0, 0)
+    start, end = (found[first][0], found[first + length - 1][1]) if length else (0, 0)
     return QuoteCheck(quote, len(found), start, end, length, len(sharing), named, rank, best)
 
 

@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, request
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline.browsing_query import Query
-from peerpulse.pipeline.browsing_words import WORD
+from peerpulse.pipeline.browsing_words import tokens
 from peerpulse.pipeline.quotes import check_quote
 from peerpulse.web.bench import bench
 from peerpulse.web.marking import Marker
@@ -23,7 +23,7 @@ def check() -> str:
             post = result.source or result.first
         except PeerpulseError as error:
             problem = str(error)
-    run = "-".join(WORD.findall(result.run)) if result else ""  # words that are joined up are sought as a phrase
+    run = "-".join(tokens([result.run])[0]) if result else ""  # words that are joined up are sought as a phrase
     marker = Marker(Query(search=run))
     marked = marker(post, whole=True) if post else None
     return render_template("quote.html", quote=quote, source=source, result=result, problem=problem, marked=marked)
