@@ -122,3 +122,12 @@ def test_what_is_lacking_is_named(table, tmp_path, changes, message):
 def test_the_labels_own_column_is_never_a_feature(table, tmp_path):
     with pytest.raises(pp.PeerpulseError, match="needs a column 'factuality'"):
         experiment(table, DESIGN, out=tmp_path, changes={"label": "factuality", "runs.1.features": ["factuality"]})
+
+
+def test_a_saved_trial_can_be_explained(table, tmp_path):
+    experiment(table, DESIGN, out=tmp_path, save=2)
+    study = pp.Study(tmp_path / "study")
+    study.import_files(table)
+    words = study.explain("p61", model=tmp_path / "model", samples=100)
+    assert set(words["code"]) == {"negative"}
+    assert words["weight"].max() > 0

@@ -88,8 +88,9 @@ def test_a_cost_moves_predictions_away_from_the_dear_error(run):
 
 
 def test_the_search_takes_the_option_that_works(run, synthetic):
-    design = {"learners": {"knn": {"search": {"n_neighbors": [30, 3]}}}}
-    assert run(synthetic(), design, features=["tfidf"], learners=["knn"]).table["search_chose"][1] == "n_neighbors 3"
+    design = {"learners": {"random-forest": {"n_estimators": 3, "search": {"min_samples_leaf": [40, 1, 50]}}}}
+    table = run(synthetic(), design, features=["tfidf"], learners=["random-forest"]).table
+    assert table["search_chose"][1] == "min_samples_leaf 1"
 
 
 def test_the_ensemble_labels_and_a_network_learns_at_each_depth_and_length(run, synthetic):

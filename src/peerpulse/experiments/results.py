@@ -170,7 +170,7 @@ class Results:
     def _tests(self, entry: Entry) -> dict[str, Any]:
         """Two-sided: a paired bootstrap of macro F1 over clusters, and chi-square on the counts right and wrong."""
         if entry.baseline is None or entry.baseline.key not in self.outcomes:
-            return {"baseline": None} | dict.fromkeys(("f1_gain", "p_paired", "p_chi_square"), np.nan)
+            return {"baseline": None} | dict.fromkeys(("f1_gain", "accuracy_gain", "p_paired", "p_chi_square"), np.nan)
         key, found = entry.baseline.key, [self._predictions(trial) for trial in (entry.baseline, entry.trial)]
         rows = found[0]["row"].to_numpy()
         truth, related = self.bench.truth.flags[rows], clusters(self.bench.labelled, entry.trial.protocol)[rows]
@@ -182,7 +182,8 @@ class Results:
         counts = np.array([[right := (flags & truth).sum(), len(rows) - right] for flags in (before, after)])
         chi_square = stats.chi2_contingency(counts, correction=False).pvalue if counts.sum(axis=0).all() else 1.0
         number = next(n for n, each in self.entries.items() if each.run == entry.run and each.trial.key == key)
-        return {"baseline": number, "f1_gain": gain, "p_paired": float(paired), "p_chi_square": float(chi_square)}
+        gains = {"f1_gain": gain, "accuracy_gain": float(counts[1, 0] - counts[0, 0]) / len(rows)}
+        return {"baseline": number} | gains | {"p_paired": float(paired), "p_chi_square": float(chi_square)}
 
     def _predictions(self, trial: Trial) -> pl.DataFrame:
         return self.outcomes[trial.key].predictions

@@ -1,10 +1,12 @@
 """Charts of an experiment's scores and ROC curves."""
 
+import textwrap
 from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
-from peerpulse.report.charts import ACCENT, GRID, MUTED, Figure, category_axis, figure, plain
+from peerpulse.report.charts import ACCENT, GRID, MUTED, Figure, figure, plain
 
 
 def score_dots(rows: pl.DataFrame, names: list[str]) -> Figure:
@@ -17,23 +19,28 @@ def score_dots(rows: pl.DataFrame, names: list[str]) -> Figure:
         "type": "scatter",
         "mode": "markers",
         "x": rows["f1"].to_list(),
-        "y": [plain(name) for name in names],
+        "y": list(range(len(names))),
+        "hovertext": [plain(name) for name in names],
         "marker": {"size": 9, "color": [MUTED if learner == "majority" else ACCENT for learner in rows["learner"]]},
         "error_x": {"symmetric": False, "color": MUTED, "thickness": 1.2, "width": 0} | whiskers,
-        "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",
+        "hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>",
     }
-    return figure([dots], 70 + 26 * len(rows), xaxis={"title": {"text": "Macro F1"}}, yaxis=category_axis(names))
+    lines = [textwrap.wrap(name, 34, max_lines=3, break_on_hyphens=False, placeholder=" …") for name in names]
+    ticks = {"tickvals": dots["y"], "ticktext": ["<br>".join(map(plain, each)) for each in lines]}
+    yaxis = ticks | {"range": [len(names) - 0.5, -0.5], "tickfont": {"size": 11}, "ticklabelstandoff": 8}
+    height = 70 + (12 + 13 * max(map(len, lines))) * len(rows)
+    return figure([dots], height, xaxis={"title": {"text": "Macro F1"}}, yaxis=yaxis)
 
 
 def roc_lines(curves: Mapping[str, pl.DataFrame]) -> Figure:
-    chance = {
+    chance: dict[str, Any] = {
         "x": [0, 1],
         "y": [0, 1],
         "line": {"color": GRID, "dash": "dash"},
         "showlegend": False,
         "hoverinfo": "skip",
     }
-    lines = [
+    lines: list[dict[str, Any]] = [
         {"name": plain(name), "x": [0, *rows["false_rate"]], "y": [0, *rows["true_rate"]], "line": {"width": 2}}
         for name, rows in curves.items()
     ]

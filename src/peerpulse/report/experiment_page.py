@@ -7,6 +7,7 @@ import polars as pl
 from markupsafe import Markup
 
 from peerpulse import __version__
+from peerpulse.experiments.registry import LEARNERS, build, title
 from peerpulse.experiments.results import Results
 from peerpulse.report import experiment_tables as tables
 from peerpulse.report.blocks import Block, Chart, Note, Section, Table
@@ -17,7 +18,7 @@ from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares, voices
 from peerpulse.study.key import PSEUDONYM
 from peerpulse.text.richness import MIN_AUTHORS
 
-_MOST_DOTS, _MOST_LABELS, _FEATURES_SHOWN, _ROWS_UNFOLDED = 20, 25, 12, 25
+_MOST_DOTS, _MOST_LABELS, _FEATURES_SHOWN, _ROWS_UNFOLDED = 12, 25, 12, 25
 _TESTS = {
     "paired": "a paired bootstrap test of macro F1, over authors or groups where those are known",
     "chi-square": "a chi-square test of the numbers right and wrong",
@@ -29,7 +30,7 @@ def render(results: Results, pool: int, cohort: list[str]) -> str:
     labelled, sections = results.bench.labelled, [Section.missing("Scores", TOO_FEW)]
     if labelled.select(voices()).item() >= MIN_AUTHORS:
         built = (_scores, _groups, _curves, _confusion, _features, _errors, _not_run)
-        sections = [section for build in built if (section := build(results))]
+        sections = [section for make in built if (section := make(results))]
     tiles = [
         (len(labelled), "labelled items"),
         (len(results.bench.truth.codes), "labels"),
@@ -60,14 +61,16 @@ def _scores(results: Results) -> Section:
     caption = "The best trials among those tested on the same items, and the majority baseline, with 95% intervals."
     blocks: list[Block] = [Chart("The best trials", caption, score_dots(shown, names), shown)] if len(shown) else []
     for (run,), rows in results.table.group_by("run", maintain_order=True):
+        if len(rows) == 1:  # only the baseline could be run
+            continue
         protocol = results.entries[rows["trial"][0]].trial.protocol.description(results.bench.labelled)
         caption = (
-            f"{rows['items'][0]:,} items, by {protocol}. F1 and AUC are macro averages. q is the adjusted p-value of"
-            " the difference from the trial under Against, whether better or worse."
+            f"{rows['items'][0]:,} items, by {protocol}. F1 and AUC are macro averages; Low and High bound F1. q is"
+            " the adjusted p-value of the difference from the trial under Against, whether better or worse."
         )
         blocks.append(Table(run, caption, tables.scores(rows, results.design.test), folded=len(rows) > _ROWS_UNFOLDED))
     tested = results.table.drop_nulls("significant")
-    better = tested.filter("significant", pl.col("f1_gain") > 0)
+    better = tested.filter("significant", pl.col("f1_gain" if results.design.test == "paired" else "accuracy_gain") > 0)
     verdict = f"{len(better):,} of {len(tested):,} trials are significantly better than their baseline."
     return Section("Scores", results.design.about, blocks, [tables.summary(results), verdict])
 
@@ -157,8 +160,6 @@ def _not_run(results: Results) -> Section | None:
 
 
 def _methods(results: Results, pool: int) -> list[str]:
-    from peerpulse.experiments.registry import LEARNERS, build, title
-
     trials = [entry.trial for entry in results.entries.values()]
     learners = (named for trial in trials for named in (trial.learner, trial.final) if named)
     lengths = {(title(*n), getattr(build(LEARNERS, n[1], 0), "length", None)) for n in learners}

@@ -5,7 +5,7 @@ import polars as pl
 from peerpulse.experiments.results import Results
 from peerpulse.report.quality_tables import interval
 
-_HEADINGS = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
+_HEADINGS = {"accuracy": "Accuracy", "f1": "F1"}
 _NAMES = {"trial": "Trial", "features": "Features", "learner": "Learner", "settings": "Settings"}
 
 
@@ -40,12 +40,11 @@ def leaders(results: Results) -> pl.DataFrame:
 
 
 def scores(rows: pl.DataFrame, test: str) -> pl.DataFrame:
-    """Precision, recall and the rest of the numbers are in the CSV file."""
-    q = pl.col(f"q_{test.replace('-', '_')}")
-    shown = rows.select(
-        pl.col("baseline").cast(pl.String).alias("Against"),
-        pl.when(q < 0.001).then(pl.lit("<0.001")).otherwise(q.round(3).cast(pl.String)).alias("q"),
-    )
-    more = {"mean_cost": "Mean cost", "self_labelled": "Self-labelled", "search_chose": "Search chose"}
-    used = [c for c in more if c in rows and rows[c].cast(pl.String).replace("", None).count()]
-    return names(rows).hstack([*spelt(rows, "accuracy", "f1", "auc"), *shown, *(rows[c].alias(more[c]) for c in used)])
+    """Precision, recall and the other intervals are in the CSV file. A column that says nothing here is left out."""
+    adjusted = rows[f"q_{test.replace('-', '_')}"]
+    q = pl.Series("q", [None if q is None else "<0.001" if q < 0.001 else f"{q:.3f}" for q in adjusted], pl.String)
+    numbers = rows.select(Accuracy="accuracy", F1="f1", Low="f1_low", High="f1_high", AUC="auc", Against="baseline")
+    more = {"self_labelled": "Self-labelled", "search_chose": "Search chose"}
+    more |= {"mean_cost": "Mean cost"} if rows["settings"].str.contains("costs").any() else {}
+    used = [rows[c].alias(heading) for c, heading in more.items() if rows[c].cast(pl.String).replace("", None).count()]
+    return names(rows).hstack([*numbers, q, *used])
