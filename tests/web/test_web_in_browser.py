@@ -70,7 +70,7 @@ def test_periods_cells_events_topics_and_drugs_lead_to_their_posts(page, serve, 
     assert event["label"] in chips
     assert f"{event['time']:%b %Y}" in chips
 
-    count, chips = follow(lambda: point_at(page, "themes-by-forum", ".heatmap-label text"))
+    count, chips = follow(lambda: point_at(page, "themes-by-forum", ".heatmap-label text:text-matches('^[1-9]')"))
     assert (count > 0, "Theme" in chips, "Forum" in chips) == (True, True, True)
 
     count, chips = follow(lambda: point_at(page, "drugs", ".trace.bars .point path"))

@@ -45,7 +45,7 @@ class Query:
                 query._set(name, value)
         if len(query.search) > LONGEST_SEARCH or len(query.pairs()) > MOST_FILTERS:
             raise PeerpulseError(f"Use up to {LONGEST_SEARCH} characters in a search, and {MOST_FILTERS} filters.")
-        days = {each.name: day for day, each in date_filters(query.since, query.until, "The date ")}
+        days = {each.name: day for day, each in date_filters(query.since, query.until, "The filter ")}
         query.since, query.until = days.get("since", ""), days.get("until", "")
         return query
 

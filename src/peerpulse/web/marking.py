@@ -61,15 +61,16 @@ class Marker:
             (c["start"], c["end"], f"{c['kind']}: {c['concept']}{' (negated)' * c['negated']}") for c in post.concepts
         ]
         concepts, hits = _cover(names, low, high, ""), _cover([(*span, True) for span in sought], low, high, False)
-        edges = [edge for span in (*post.sentences, *names, *sought) for edge in (span[0], span[1])]
+        spans = [*(sentence[:2] for sentence in post.sentences), *(name[:2] for name in names), *sought]
+        edges: list[int] = [edge for span in spans for edge in span]
         cuts = sorted({low, high, *(edge for edge in edges if low < edge < high)})
         stretches = [
             Stretch(
-                [Piece(post.text[start:end], concepts[start - low], hits[start - low]) for start, end in spans],
+                [Piece(post.text[start:end], concepts[start - low], hits[start - low]) for start, end in some],
                 sentence[1:] if sentence else (),
                 bool(sentence) and sentence[0] in chosen,
             )
-            for sentence, spans in groupby(pairwise(cuts), lambda span: sentences[span[0] - low])
+            for sentence, some in groupby(pairwise(cuts), lambda span: sentences[span[0] - low])
         ]
         return Marked(post, stretches, low > 0, high < len(post.text))
 

@@ -42,7 +42,7 @@ def posts() -> str:
         page=page,
         marked=[marker(post) for post in page.posts],
         contexts=index.contexts(page.posts),
-        count=index.count(query, quick=True),
+        count=index.count(query, quick=True) if page.has_earlier or page.has_later else len(page.posts),
         quick_count=QUICK_COUNT,
         **_cards(index, marker, topics),
     )
