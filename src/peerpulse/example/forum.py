@@ -13,6 +13,7 @@ import polars as pl
 from peerpulse.files import replacing
 
 _START, _MONTHS, _MEMBERS = datetime(2023, 1, 1, tzinfo=UTC), 18, 240
+_SITES = ("diabetes-charity", "health-service", "diabetes-charity", "recipes", "diabetes-charity", "health-service")
 
 
 def forum(threads: int = 320, seed: int = 0) -> pl.DataFrame:
@@ -34,6 +35,8 @@ def forum(threads: int = 320, seed: int = 0) -> pl.DataFrame:
                 sentences.append(rng.choice(phrases["replying" if place else "opening"]))
             if "detail" in subject and details.random() < 0.7:
                 sentences.append(_choose(subject["detail"], details))
+            if len(rows) % 23 == 22:
+                sentences.append(f"https://{_SITES[thread % len(_SITES)]}.example/{thread}")
             oddity = rng.choices([None, "[deleted]", rng.choice(phrases["foreign"])], [97, 2, 1])[0] if place else None
             rows.append(
                 {

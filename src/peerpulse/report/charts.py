@@ -156,7 +156,7 @@ def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]
         strip = {"domain": [max(0, top - 1 / len(labels)), top - 0.3 / len(labels)], "nticks": 3}
         layout[f"yaxis{number}"] = _AXIS | _PERCENT_AXIS | strip | {"range": [0, shares["high"].max()]}
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "top"}
-        titles.append(place | {"text": f"<b>{_capital(label)}</b>", "showarrow": False})
+        titles.append(place | {"text": f"<b>{_capital(label)}</b>", "showarrow": False, "yshift": -6})
     xaxis = _date_axis(periods) | {"anchor": "free", "position": 0}
     return figure(traces, 40 + 88 * len(labels), xaxis=xaxis, annotations=titles, showlegend=False, **layout)
 

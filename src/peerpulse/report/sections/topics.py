@@ -206,7 +206,7 @@ def _findings(topics: pl.DataFrame, events: pl.DataFrame) -> list[str]:
         f"“{label}” {verbs[kind]} around {time.day} {time:%B %Y}"
         for kind, time, label in clearest.select("kind", "time", "label").rows()
     )
-    found = [f"The largest of {len(topics)} topic(s), by share of words: {largest}."]
+    found = [f"The largest topics of {len(topics)}, by share of words: {largest}."]
     return [*found, f"The clearest changes in topics: {changes}."] if changes else found
 
 
