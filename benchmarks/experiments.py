@@ -19,7 +19,7 @@ from peerpulse.example.forum import write_forum
 
 
 def polarity(data: Path, out: Path):
-    return data / "sentences.csv", "paper-000", {f"runs.{run}.learners": ["linear-svm"] for run in (2, 3, 4, 5)}
+    return data / "sentences.csv", "paper-000", {}
 
 
 def deaths(data: Path, out: Path):

@@ -11,6 +11,7 @@ from peerpulse.experiments.features.context import thread_context
 from peerpulse.experiments.features.terms import TfIdf
 from peerpulse.experiments.protocols import Protocol
 from peerpulse.experiments.resampling import smote, undersample
+from peerpulse.experiments.significance import paired
 
 
 def noise(count, seed=0):
@@ -26,6 +27,7 @@ def test_random_labels_score_at_chance_whatever_is_fitted_or_resampled(run):
     table = run(noise(500), design, features=["tfidf"], learners=["logistic", "knn"], **axes).table
     assert table["auc"].is_between(0.42, 0.58).all()
     assert table["recall"].is_between(0.42, 0.58).all()
+    assert not table["significant"].any()
     assert table["self_labelled"].min() > 0
     assert (table["items"] == 500).all()
 
@@ -114,6 +116,13 @@ def test_a_real_gain_is_significant_and_none_is_not(run, synthetic):
     right = [round(90 * accuracy) for accuracy in results.table["accuracy"][:2]]
     expected = stats.chisquare([*right, *(90 - n for n in right)], np.repeat([sum(right), 180 - sum(right)], 2) / 2, 2)
     assert results.table["q_chi_square"][1] == pytest.approx(2 * expected.pvalue, rel=1e-6, abs=0)
+
+
+def test_the_paired_test_keeps_its_level_when_an_authors_items_are_alike():
+    random, authors = np.random.default_rng(0), np.repeat(np.arange(60), 5)
+    draws = ((random.random((2, 60)) < [[0.3], [0.5]])[:, authors] for _ in range(400))
+    p_values = [paired(labels, np.zeros(300, bool), guesses, authors)[1] for labels, guesses in draws]
+    assert 0.02 < np.mean(np.array(p_values) < 0.05) < 0.09
 
 
 @given(st.lists(st.integers(0, 2), min_size=2, max_size=30), st.integers(0, 9))

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import stats
 from sklearn.metrics import roc_curve
 
 from peerpulse.errors import PeerpulseError
@@ -16,9 +15,10 @@ from peerpulse.experiments.design import Design
 from peerpulse.experiments.fitting import cost_matrix
 from peerpulse.experiments.protocols import clusters
 from peerpulse.experiments.running import Outcome
+from peerpulse.experiments.significance import chi_square, paired
 from peerpulse.experiments.trial import Entry, Trial
 from peerpulse.stats.discoveries import LEVEL, benjamini_hochberg
-from peerpulse.stats.evaluation import Evaluation, evaluate, f1_gain
+from peerpulse.stats.evaluation import Evaluation, evaluate
 
 _MODELS_COMPARED, _ROC_POINTS, _MOST_GROUPS = 5, 101, 30
 _NAMES = ("trial", "run", "features", "learner", "settings")
@@ -168,22 +168,15 @@ class Results:
         return facts
 
     def _tests(self, entry: Entry) -> dict[str, Any]:
-        """Two-sided: a paired bootstrap of macro F1 over clusters, and chi-square on the counts right and wrong."""
+        names = ("recall_gain", "p_paired", "accuracy_gain", "p_chi_square")
         if entry.baseline is None or entry.baseline.key not in self.outcomes:
-            return {"baseline": None} | dict.fromkeys(("f1_gain", "accuracy_gain", "p_paired", "p_chi_square"), np.nan)
-        key, found = entry.baseline.key, [self._predictions(trial) for trial in (entry.baseline, entry.trial)]
-        rows = found[0]["row"].to_numpy()
-        truth, related = self.bench.truth.flags[rows], clusters(self.bench.labelled, entry.trial.protocol)[rows]
-        before, after = map(self._flags, found)
-        gain, error = f1_gain(truth, before, after, related)
-        # The bootstrap's spread is too small with few clusters, which the usual correction and Student's t allow for.
-        free = len(np.unique(related)) - 1
-        paired = 2 * stats.t.sf(abs(gain) / max(error, 1e-12) * np.sqrt(free / (free + 1)), free) if free else np.nan
-        counts = np.array([[right := (flags & truth).sum(), len(rows) - right] for flags in (before, after)])
-        chi_square = stats.chi2_contingency(counts, correction=False).pvalue if counts.sum(axis=0).all() else 1.0
+            return {"baseline": None} | dict.fromkeys(names, np.nan)
+        key, rows = entry.baseline.key, self._predictions(entry.trial)["row"].to_numpy()
+        labels, related = self.bench.labels[rows], clusters(self.bench.labelled, entry.trial.protocol)[rows]
+        before, after = (self._predictions(trial)["predicted"].to_numpy() for trial in (entry.baseline, entry.trial))
+        found = (*paired(labels, before, after, related), *chi_square(labels, before, after))
         number = next(n for n, each in self.entries.items() if each.run == entry.run and each.trial.key == key)
-        gains = {"f1_gain": gain, "accuracy_gain": float(counts[1, 0] - counts[0, 0]) / len(rows)}
-        return {"baseline": number} | gains | {"p_paired": float(paired), "p_chi_square": float(chi_square)}
+        return {"baseline": number} | dict(zip(names, found, strict=True))
 
     def _predictions(self, trial: Trial) -> pl.DataFrame:
         return self.outcomes[trial.key].predictions

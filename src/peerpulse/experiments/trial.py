@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from peerpulse.experiments.protocols import Protocol
@@ -26,7 +27,7 @@ class Trial:
     self_training: dict[str, int] = field(default_factory=dict)
     final: Named | None = None
 
-    @property
+    @cached_property
     def key(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
 

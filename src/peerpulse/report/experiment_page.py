@@ -1,7 +1,6 @@
 """An experiment as one HTML page, under the report's look and its privacy rules."""
 
 from datetime import UTC, datetime
-from typing import Any
 
 import polars as pl
 from markupsafe import Markup
@@ -20,7 +19,7 @@ from peerpulse.text.richness import MIN_AUTHORS
 
 _MOST_DOTS, _MOST_LABELS, _FEATURES_SHOWN, _ROWS_UNFOLDED = 12, 25, 12, 25
 _TESTS = {
-    "paired": "a paired bootstrap test of macro F1, over authors or groups where those are known",
+    "paired": "a paired t-test of macro recall, over authors or groups where those are known",
     "chi-square": "a chi-square test of the numbers right and wrong",
 }
 
@@ -70,7 +69,9 @@ def _scores(results: Results) -> Section:
         )
         blocks.append(Table(run, caption, tables.scores(rows, results.design.test), folded=len(rows) > _ROWS_UNFOLDED))
     tested = results.table.drop_nulls("significant")
-    better = tested.filter("significant", pl.col("f1_gain" if results.design.test == "paired" else "accuracy_gain") > 0)
+    better = tested.filter(
+        "significant", pl.col("recall_gain" if results.design.test == "paired" else "accuracy_gain") > 0
+    )
     verdict = f"{len(better):,} of {len(tested):,} trials are significantly better than their baseline."
     return Section("Scores", results.design.about, blocks, [tables.summary(results), verdict])
 
@@ -179,5 +180,4 @@ def _methods(results: Results, pool: int) -> list[str]:
 
 
 def _title(results: Results, number: int) -> str:
-    names: dict[str, Any] = results.entries[number].names
-    return f"{number}. {tables.name(names)}"
+    return f"{tables.name(results.entries[number].names)}, trial {number}"
