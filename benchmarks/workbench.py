@@ -62,7 +62,6 @@ def small_study(data: Path, folder: Path) -> pp.Study:
         text=pl.concat_str(drawn, separator=" "),
     ).write_parquet(folder / "posts.parquet")
     study.run(folder / "posts.parquet", fast=True)
-    study.find_concepts()
     study.add_codebook(Codebook("needs", {"advice": "", "comfort": ""}))
     study.sample("needs", size=1000)
     return study

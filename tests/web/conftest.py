@@ -15,12 +15,6 @@ def patience(monkeypatch):
 
 
 @pytest.fixture
-def study(study):
-    study.find_concepts()
-    return study
-
-
-@pytest.fixture
 def page(page):
     page.context.set_default_timeout(120_000)
     return page

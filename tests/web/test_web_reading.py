@@ -28,7 +28,6 @@ TEXTS = [
 def indexed(example_study, tmp_path_factory):
     """Indexed in several batches, as a large study is."""
     study = pp.Study(shutil.copytree(example_study.path, tmp_path_factory.mktemp("indexed") / "study"))
-    study.find_concepts()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(browsing_index, "_BATCH", 700)
         return study, study.search_index()
