@@ -43,6 +43,7 @@ def create_app(study: Study, coder: str | None = None) -> Flask:
         app.add_url_rule("/", "home", lambda: redirect(url_for("coding.choose")))
     app.add_url_rule("/report/<any('report.css', 'report.js', 'plotly.min.js'):name>", "asset", _asset)
     app.before_request(_note_version)
+    app.before_request(study.folder.check_settled)
     app.after_request(_protect)
     for kind in (PeerpulseError, OSError, HTTPException):
         app.register_error_handler(kind, _problem)
