@@ -14,7 +14,6 @@ from sklearn.linear_model import LogisticRegression
 from peerpulse.models.builtin import BuiltinModel, theme_evidence
 from peerpulse.models.identity import HEADS, THEMES, weights_file
 
-
 # The written sentences dwell on the edges of fact and opinion. In real threads about a quarter of sentences are facts,
 # with more opinions and yet more experiences (Carrillo-de-Albornoz et al. 2018).
 _REAL_MIX = {"factuality": np.array([0.25, 0.30, 0.45])}
