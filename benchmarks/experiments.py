@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/experiments.py DATA_FOLDER OUT_FOLDER [polarity] [deaths] [topics] [threads]
 
-The folder holds sentences.csv, mentions.csv.gz and codebooks/ichi.csv.gz. The changes below size the presets for a
+The folder holds sentences.csv, mentions.csv.gz and codebooks/ichi.csv.gz. The changes below size two presets for a
 few minutes of one core each. A run resumes from OUT_FOLDER.
 """
 
