@@ -62,7 +62,7 @@ class ExperimentMethods(StudyBase):
         changes: Mapping[str, Any] | None = None,
         save: int | str | None = None,
     ) -> "Results":
-        """As `peerpulse.experiment`, on the cohort's settled labels. Its other posts serve as unlabelled texts.
+        """As `experiment` does, on the cohort's settled labels. Its other posts serve as unlabelled texts.
 
         The results go in `experiments/CODEBOOK-DESIGN` in the study, unless `out` is given.
         """
