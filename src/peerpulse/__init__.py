@@ -11,6 +11,7 @@ from peerpulse.errors import PeerpulseError, PeerpulseWarning
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from peerpulse.api.experiments import experiment
     from peerpulse.api.study import Study
     from peerpulse.comparing.comparison import compare
     from peerpulse.deaths.detection import detect_deaths
@@ -35,6 +36,7 @@ _HOMES = {
     "Normaliser": "text.normalise",
     "Study": "api.study",
     "analyze": "models.builtin",
+    "experiment": "api.experiments",
     "find_concepts": "text.concepts.finding",
     "read": "sources.reader",
     "track_topics": "topics.tracking",
@@ -51,6 +53,7 @@ __all__ = [
     "analyze",
     "compare",
     "detect_deaths",
+    "experiment",
     "find_concepts",
     "prevalence",
     "read",

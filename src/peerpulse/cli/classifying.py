@@ -1,11 +1,11 @@
 """Training a classifier, applying it, and explaining it."""
 
-import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from peerpulse.cli.label_options import Book, labelled_file, study_if_given
 from peerpulse.cli.options import filtered_study, models, shared, whole_study
 from peerpulse.cli.terminal import TerminalProgress, console, say, show_table
 from peerpulse.errors import PeerpulseError
@@ -15,35 +15,10 @@ if TYPE_CHECKING:
     from peerpulse.pipeline.training import Training
 
 app = typer.Typer()
-_PANEL, _FILE = "Your own codebook", "Training from a file"
+_PANEL = "Your own codebook"
 _DOUBTS_SHOWN = 10
 
-Book = Annotated[str | None, typer.Option(metavar="NAME", help="Needed when the study has several.")]
 Model = Annotated[Path | None, typer.Option(metavar="DIR", help="Use a classifier saved by `train --out`.")]
-
-
-def _study_if_given(folder: Path | None, **filters: Any) -> "Study | None":
-    if folder is None and any(filters.values()):
-        raise PeerpulseError("Filters choose among a study's posts. Add --study DIR, or leave them out.")
-    return filtered_study(folder, **filters) if folder else None
-
-
-_folder, *_filters = inspect.signature(filtered_study).parameters.values()
-_optional = Annotated[Path | None, typer.Option("--study", metavar="DIR", help="The study folder.")]
-_study_if_given.__signature__ = inspect.Signature([_folder.replace(annotation=_optional, default=None), *_filters])  # type: ignore[attr-defined]
-
-
-def _of_file(text: str) -> Any:
-    return typer.Option(metavar="NAME", help=text, rich_help_panel=_FILE)
-
-
-def _file_options(
-    label_column: Annotated[str | None, _of_file("The column with the codes; several are parted by |.")] = None,
-    text_column: Annotated[str | None, _of_file("The column with the text.")] = None,
-    group_column: Annotated[str | None, _of_file("Rows with one value here stay on one side of a split.")] = None,
-    unit: Annotated[str, _of_file("What a row is, and so what to classify: post or sentence.")] = "post",
-) -> dict[str, Any]:
-    return {"label_column": label_column, "text_column": text_column, "group_column": group_column, "unit": unit}
 
 
 def _recipe(
@@ -59,7 +34,7 @@ def _recipe(
 
 
 @app.command(rich_help_panel=_PANEL)
-@shared(recipe=_recipe, columns=_file_options, study=_study_if_given, models=models)
+@shared(recipe=_recipe, columns=labelled_file, study=study_if_given, models=models)
 def train(
     study: "Study | None",
     recipe: dict[str, Any],
@@ -74,7 +49,7 @@ def train(
     from peerpulse.pipeline.training_files import LabelledFile
 
     table = LabelledFile(file.expanduser(), name=codebook, **columns) if file else None
-    if table is None and columns != _file_options():
+    if table is None and columns != labelled_file():
         raise PeerpulseError("--unit and the column options describe a FILE of labels. Give one, or leave them out.")
     if study:
         result = study.train(codebook, file=table, out=out, **recipe)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from peerpulse.cli.classifying import Book, _file_options, _study_if_given
+from peerpulse.cli.label_options import Book, labelled_file, study_if_given
 from peerpulse.cli.options import models, shared
 from peerpulse.cli.terminal import TerminalProgress, console, say, show_table
 from peerpulse.errors import PeerpulseError
@@ -19,7 +19,7 @@ _DESIGNS = "A TOML file, or a preset: quick, paper-000, paper-002 or paper-003."
 
 
 @app.command(rich_help_panel="Your own codebook")
-@shared(columns=_file_options, study=_study_if_given, models=models)
+@shared(columns=labelled_file, study=study_if_given, models=models)
 def experiment(
     study: "Study | None",
     columns: dict[str, Any],
@@ -50,7 +50,7 @@ def experiment(
         )
         results = experiments.experiment(table, design, out=folder, progress=TerminalProgress(), **options)
         say(f"Wrote {folder / experiments.PAGE}")
-    elif study and columns == _file_options():
+    elif study and columns == labelled_file():
         results = study.experiment(design, codebook=codebook, out=out, **options)
     else:
         raise PeerpulseError("Give a FILE of labels with --out DIR; or --study DIR, with no --unit or column options.")

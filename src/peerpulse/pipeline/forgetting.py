@@ -25,7 +25,8 @@ from peerpulse.study.folder import StudyFolder
 from peerpulse.study.forgetting import STEP
 from peerpulse.study.key import keeps_identities, key_path, pseudonyms_in
 
-_OWN_FILES = {"catalogue.sqlite", "entries.sqlite", "parts", "cache", "report.html"}
+_DERIVED_FOLDERS = ("cache", "experiments")
+_OWN_FILES = {"catalogue.sqlite", "entries.sqlite", "parts", "report.html", *_DERIVED_FOLDERS}
 
 
 @dataclass(frozen=True)
@@ -165,8 +166,9 @@ def _digests(folder: StudyFolder, found: Survey) -> pl.Series:
 def _clear_up(folder: StudyFolder, progress: Progress) -> None:
     for path in (folder.path / "report.html", *folder.path.glob(".*.draft")):
         path.unlink(missing_ok=True)
-    if (cache := folder.path / "cache").exists():
-        shutil.rmtree(cache)
+    for name in _DERIVED_FOLDERS:
+        if (folder.path / name).exists():
+            shutil.rmtree(folder.path / name)
     links.match_posts(folder, progress)
     forgetting_units.trim_topic_models(folder)
     folder.sweep()
