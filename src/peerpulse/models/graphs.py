@@ -85,9 +85,9 @@ def encoder_graph(weights: Weights, *, quantised: bool) -> bytes:
         (wide,) = linear(x, f"{layer}.intermediate.dense")
         (narrow,) = linear(op("Gelu", wide, domain=_CONTRIB), f"{layer}.output.dense")
         x = add_and_normalise(narrow, x, f"{layer}.output.LayerNorm")
-    # Over the last axis: over the middle one, the runtime adds in another order for a batch of one.
+    # Not ReduceMean, which adds in another order for a batch of one.
     by_feature = op("Transpose", op("Reshape", x, as_sequences), perm=[0, 2, 1])
-    return op.serialise(op("ReduceMean", by_feature, axes=[2], keepdims=0), WIDTH)
+    return op.serialise(op("Flatten", op("GlobalAveragePool", by_feature)), WIDTH)
 
 
 def _float_products(op: _Graph, rows: str, matrices: list[np.ndarray]) -> list[str]:

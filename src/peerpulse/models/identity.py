@@ -15,7 +15,7 @@ HEADS = {"polarity": POLARITIES, "factuality": FACTUALITIES, "emotion": EMOTIONS
 
 WEIGHTS = Path(__file__).with_name("weights")
 # Raise it when a change to the graphs alters what they compute, so that cached graphs and stored labels are redone.
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 
 
 def weights_file(*, fast: bool, folder: Path = WEIGHTS) -> Path:
