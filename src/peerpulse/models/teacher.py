@@ -15,8 +15,8 @@ from peerpulse.stats.folds import Fold
 from peerpulse.stats.targets import Targets
 
 _VIEWS = (
-    {"nearness": 1.0, "words": 0.5, "pairs": 0.5, "letters": 0.3},  # subject matter
-    {"usual": 0.5, "peak": 0.5},  # manner
+    {"nearness": 1.0, "words": 0.4, "letters": 0.3},  # subject matter
+    {"usual": 0.5, "peak": 0.5, "pairs": 0.4},  # manner
 )
 _PENALTY = 1.0
 _MOST_LANDMARKS = 1_500
