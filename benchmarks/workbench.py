@@ -39,6 +39,7 @@ PAGES = {
     "Word and three filters": "read?search=insulin&polarity=positive&column:forum=forum1&since=2024-02",
     "Two words that seldom meet": "read?search=pizza+neuropathy",
     "Common words, never adjacent": "read?search=%22and+of+and+to%22",
+    "Common pairs, never in a row": "read?search=%22in+the+same+to+the%22",
     "A later page": "read?polarity=negative&after=5000",
     "A thread": "thread?post=p5000",
     "Coding": "code/desk?codebook=needs&coder=ann",
@@ -111,6 +112,7 @@ def measure(study: pp.Study) -> dict[str, float]:
         times = {name: seconds(workbench.url + page) for name, page in PAGES.items()}
         times["Checking a quote"] = seconds(workbench.url + "quote", urlencode({"quote": QUOTE}))
         times["An exact count, sent after its page"] = seconds(workbench.url + "read/count?search=the&emotion=none")
+        times["An exact count of a common phrase"] = seconds(workbench.url + "read/count?search=%22blood+sugar%22")
     return times
 
 

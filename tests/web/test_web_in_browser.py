@@ -4,6 +4,7 @@ import polars as pl
 from playwright.sync_api import expect
 
 from peerpulse.coding.codebook import Codebook
+from peerpulse.study.labels import Label, LabelStore
 
 HOSTILE = '<img src=x onerror="window.ran=1"></p><script>window.ran=1</script> {{ 7*7 }} \'"&lt;'
 expect.set_options(timeout=60_000)
@@ -40,8 +41,8 @@ def test_a_bar_leads_to_its_posts_and_a_post_to_its_thread(page, serve, study):
     assert all(address.startswith(url) for address in asked)
 
 
-def test_periods_cells_events_topics_and_drugs_lead_to_their_posts(page, serve, study):
-    url = serve(study)
+def follower(page, url):
+    """Open the overview. The result takes an action, and gives the count and the filters of where it leads."""
     page.goto(url)
     # Each further visit would draw all the charts again, so the page stays and only says where it would go.
     page.route("**/read?*", lambda route: route.fulfill(status=204))
@@ -53,6 +54,11 @@ def test_periods_cells_events_topics_and_drugs_lead_to_their_posts(page, serve, 
         reader.goto(asked.value.url)
         return int(reader.locator("h1").inner_text().split()[0].replace(",", "")), reader.locator(".chips").inner_text()
 
+    return follow
+
+
+def test_periods_cells_events_topics_and_drugs_lead_to_their_posts(page, serve, study):
+    follow = follower(page, serve(study))
     months = page.locator("figure[data-name='posts-and-active-authors-by-month']")
     months.get_by_text("Choose posts to read").press("Enter")
     months.get_by_role("combobox").select_option(label="March 2023")
@@ -79,6 +85,49 @@ def test_periods_cells_events_topics_and_drugs_lead_to_their_posts(page, serve, 
 
     count, chips = follow(lambda: point_at(page, "how-topics-flow", ".scatterlayer .trace:last-child .point"))
     assert (count > 0, "Topic" in chips) == (True, True)
+
+
+def test_a_comparisons_rows_points_cells_and_words_lead_to_the_groups_posts(page, serve, imported):
+    said = {
+        "north": "I {} my pump, sensor, cannula, needle and battery.",
+        "south": "We are so happy that you cooked rice, pasta, bread, beans and soup!",
+        "west": "They never slept, and it was a terrible, painful, lonely winter night.",
+    }
+    wards = ["north"] * 60 + ["south"] * 50 + ["west"] * 40
+    texts = [said[ward].format(["walked", "walks"][n % 2]) + " Then more." * (n % 3) for n, ward in enumerate(wards)]
+    texts[0] = "I have a pump."
+    times = ["2024-01-05"] * 60 + ["2024-03-05"] * 90
+    study = imported(author=[f"a{n}" for n in range(150)], text=texts, ward=wards, time=times)
+    study.compare("ward", models=False)
+    study.compare(split="2024-02-01", models=False)
+    follow = follower(page, serve(study))
+
+    assert follow(page.locator("figure[data-name='by-ward-the-groups'] a", has_text="south").click)[0] == 50
+    count, chips = follow(lambda: point_at(page, "by-ward-what-differs", ".heatmap-label text:text-matches('[1-9]')"))
+    assert count == wards.count(chips.split()[2]) > 0
+    effects = "before-and-after-2024-02-01-word-categories"
+    assert follow(lambda: point_at(page, effects, ".scatterlayer .point"))[0] == 90
+    count, chips = follow(lambda: point_at(page, "by-ward-words-of-north", ".annotation:has(text:text-is('walk'))"))
+    assert (count, "north" in chips, "walked" in chips) == (59, True, True)
+    words = page.locator("figure[data-name='by-ward-distinctive-words']")
+    words.locator("summary").first.click()
+    count, chips = follow(words.locator("tr", has_text="pasta").get_by_role("link").click)
+    assert (count, "south" in chips, "pasta" in chips) == (50, True, True)
+
+
+def test_a_corrected_share_leads_to_the_posts_that_were_given_its_code(page, serve, imported):
+    texts = [f"My pump broke on day {n}." if n % 3 else f"We cooked rice for {n} people." for n in range(120)]
+    study = imported(id=[str(n) for n in range(120)], author=[f"a{n}" for n in range(120)], text=texts)
+    study.add_codebook(Codebook("needs", {"device": "", "food": ""}, False, "post"))
+    study.sample(size=120)
+    labels = [Label(str(n), None, "ann", ("device" if n % 3 else "food",)) for n in range(120)]
+    LabelStore(study.folder).record("needs", labels, "test")
+    study.train(fast=True)
+    study.classify()
+    follow = follower(page, serve(study))
+    count, chips = follow(lambda: point_at(page, "codes-of-needs", ".scatterlayer .point"))
+    assert chips.startswith("Predicted needs")
+    assert count == {"device": 80, "food": 40}[chips.split()[2]]
 
 
 def test_markup_in_posts_names_and_codes_is_shown_as_text(page, serve, imported):

@@ -12,6 +12,7 @@ import peerpulse as pp
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline import browsing_index
 from peerpulse.pipeline.browsing_query import Query
+from peerpulse.pipeline.browsing_words import tokens
 from peerpulse.web import keeping
 from peerpulse.web.marking import Marker
 
@@ -69,6 +70,33 @@ def test_any_search_is_answered_or_explained_and_marking_keeps_the_text(indexed,
     for post in posts[:3]:
         marked = Marker(query)(post, whole=True)
         assert "".join(piece.text for stretch in marked.stretches for piece in stretch.pieces) == post.text
+
+
+@given(data=st.data())
+def test_a_phrase_finds_just_the_posts_that_have_its_words_side_by_side(indexed, data):
+    study, index = indexed
+    ids, texts = study.table("posts")["id", "text"]
+    posts = dict(zip(ids, tokens(texts.to_list()), strict=True))
+    words = posts[data.draw(st.sampled_from([name for name, words in posts.items() if words]))]
+    some = words[data.draw(st.integers(0, len(words) - 1)) :][: data.draw(st.integers(2, 5))]
+    sought, end = " ".join(data.draw(st.permutations(some))), data.draw(st.sampled_from([" ", "*"]))
+    expected = {name for name, words in posts.items() if f" {sought}{end.strip('*')}" in f" {' '.join(words)} "}
+    assert found(index, search=f'"{sought}{end}"') == expected
+
+
+@given(
+    search=st.lists(st.sampled_from(["the", "my", "OR", "-and", "-zzz", "met*", '"i was"', "zzz"]), max_size=4),
+    filters=st.sets(
+        st.sampled_from([("polarity", "negative"), ("since", "2023-06"), ("until", "2023-11"), ("year", "1990-01-01")])
+    ),
+)
+def test_the_count_is_the_length_of_the_list(indexed, search, filters):
+    pairs = [("search", " ".join(search)), *sorted(filters)]
+    assert indexed[1].count(Query.parse(pairs)) == len(found(indexed[1], *pairs))
+
+
+def test_posts_without_any_word_can_be_indexed(imported):
+    assert imported(text=["...", "🥰"]).search_index().count(Query()) == 2
 
 
 def test_filters_combine_and_agree_with_the_tables(indexed):

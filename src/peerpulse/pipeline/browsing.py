@@ -15,10 +15,11 @@ from typing import Any
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.pipeline.browsing_counts import count_by_bitmaps
 from peerpulse.pipeline.browsing_index import BY_AUTHOR, IN_COHORT
 from peerpulse.pipeline.browsing_query import MOST_FILTERS, Query, Term
 from peerpulse.pipeline.browsing_tags import JOIN, TOGETHER
-from peerpulse.pipeline.browsing_words import TAG, phrase
+from peerpulse.pipeline.browsing_words import TAG, is_ruled_out, phrase
 
 PAGE, THREAD_PAGE, QUICK_COUNT = 20, 100, 1000
 _MOST_SPELLINGS = 50
@@ -98,6 +99,9 @@ class Index:
             match, low, high = self._matching(database, query)
             if " " not in match and "*" not in match and (low, high) == (0, _END):
                 return self._frequency(database, match.strip('()"'))
+            known = None if quick else count_by_bitmaps(database, *self._groups(database, query), low, high)
+            if known is not None:
+                return known
             counting = f"SELECT count(*) FROM (SELECT 1 {_MATCHES} LIMIT {QUICK_COUNT + 1 if quick else -1})"
             count: int = database.execute(counting, [match, low, high]).fetchone()[0]
         return None if quick and count > QUICK_COUNT else count
@@ -146,20 +150,29 @@ class Index:
 
     def _matching(self, database: sqlite3.Connection, query: Query) -> tuple[str, int, int]:
         """An FTS5 expression, and the first and last number within the dates."""
-        needed, barred = query.terms()
-        groups = [[self._term(database, term) for term in group] for group in needed] + list(self._tag_groups(query))
-        if self._is_narrowed or not groups:
-            groups.append([IN_COHORT])
+        groups, barred = self._groups(database, query)
         match = " AND ".join(f"({' OR '.join(group)})" for group in groups)
         if barred:
-            match = f"({match}) NOT ({' OR '.join(self._term(database, term) for term in barred)})"
+            match = f"({match}) NOT ({' OR '.join(barred)})"
         if not query.since and not query.until:
             return match, 0, _END
         start = _midnight(query.since) if query.since else -_END
         end = _midnight(query.until) + _DAY if query.until else _END
         edge = "SELECT number FROM posts WHERE time >= ?1 AND time < ?2 ORDER BY time {0}, number {0} LIMIT 1"
         low, high = (database.execute(edge.format(way), [start, end]).fetchone() for way in ("ASC", "DESC"))
-        return (match, low[0], high[0]) if low else (_NOTHING, 0, _END)
+        return (match, low[0], high[0]) if low else (_NOTHING, 0, 0)
+
+    def _groups(self, database: sqlite3.Connection, query: Query) -> tuple[list[list[str]], list[str]]:
+        """FTS5 expressions: the groups of which a post must match one each, and those that it may not match."""
+
+        def spelt(terms: list[Term]) -> list[str]:
+            return [each for term in terms for each in self._spellings(database, term)]
+
+        needed, barred = query.terms()
+        groups = [*map(spelt, needed), *self._tag_groups(query)]
+        if self._is_narrowed or not groups:
+            groups.append([IN_COHORT])
+        return groups, spelt(barred)
 
     def _tag_groups(self, query: Query) -> Iterator[list[str]]:
         tags = dict(query.tags)
@@ -173,16 +186,16 @@ class Index:
         for kind, values in tags.items():
             yield [self._tokens.get((kind, value), _NOTHING) for value in values]
 
-    def _term(self, database: sqlite3.Connection, term: Term) -> str:
+    def _spellings(self, database: sqlite3.Connection, term: Term) -> list[str]:
         """FTS5 reads every post that has a prefix before it gives the first, so a few spellings are listed instead."""
         if not term.prefix:
-            return phrase(term.words)
+            return [_NOTHING if is_ruled_out(database, term.words) else phrase(term.words)]
         *start, stem = term.words
         longer = f"SELECT term FROM terms WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT {_MOST_SPELLINGS + 1}"
         spellings = [phrase([*start, word]) for (word,) in database.execute(longer, [stem])]
         if len(spellings) > _MOST_SPELLINGS:
-            return f"{phrase(term.words)}*"
-        return " OR ".join(spellings) or _NOTHING
+            return [phrase(term.words, prefix=True)]
+        return spellings or [_NOTHING]
 
     @staticmethod
     def _frequency(database: sqlite3.Connection, term: str) -> int:

@@ -16,7 +16,9 @@ from filelock import FileLock
 from peerpulse.errors import PeerpulseError
 from peerpulse.files import replacing
 from peerpulse.pipeline import browsing_tags
-from peerpulse.pipeline.browsing_words import TAG, folded
+from peerpulse.pipeline.browsing_counts import store_bitmaps
+from peerpulse.pipeline.browsing_groups import current_comparisons, group_tags
+from peerpulse.pipeline.browsing_words import TAG, folded, pair_tokens
 from peerpulse.pipeline.units import contents, fingerprint
 from peerpulse.progress import Progress
 from peerpulse.study.cohort import Selection
@@ -24,7 +26,7 @@ from peerpulse.study.folder import StudyFolder
 
 CACHE = "cache"
 IN_COHORT, BY_AUTHOR = f"{TAG}in", f"{TAG}by"
-_VERSION = 1
+_VERSION = 2
 _BATCH, _SLICE = 250_000, 10_000
 _DOUBLINGS = 12  # replies are followed 2**12 deep
 _KEPT = ("number", "id", "thread", "parent_id", "author", "time", "text", "quoted", "is_repost")
@@ -55,7 +57,8 @@ MoreTags = Callable[[], Iterable[pl.DataFrame]]
 
 def index_path(folder: StudyFolder, settings: Any) -> Path:
     """Its name says what it was made from, so an index that is there is current."""
-    made_from = fingerprint(_VERSION, contents(folder, "posts", "link_outcomes", *browsing_tags.TABLES))
+    compared = sorted(fingerprint(unit.details) for unit in current_comparisons(folder))
+    made_from = fingerprint(_VERSION, contents(folder, "posts", "link_outcomes", *browsing_tags.TABLES), compared)
     return folder.path / CACHE / f"index-{made_from}-{fingerprint(settings)[:8]}.sqlite"
 
 
@@ -88,7 +91,7 @@ def _fill(
 ) -> None:
     posts = folder.scan("posts")
     tables = {name: folder.scan(name) for name in browsing_tags.TABLES if folder.has(name)}
-    order, extra = _ordered(posts, selection), list(more())
+    order, extra = _ordered(posts, selection), [*more(), *group_tags(folder, selection)]
     known = pl.DataFrame(schema=dict.fromkeys(("kind", "value", "token"), pl.String))
     database.executescript(_SCHEMA)
     with progress.task("Indexing posts", len(order)) as advance:
@@ -105,6 +108,8 @@ def _fill(
                 advance(len(some))
     database.executemany("INSERT INTO tags VALUES (?, ?, ?)", known.iter_rows())
     database.executescript(_FINISH)
+    store_bitmaps(database)
+    database.commit()
 
 
 def _ordered(posts: pl.LazyFrame, selection: Selection) -> pl.DataFrame:
@@ -150,8 +155,10 @@ def _insert(database: sqlite3.Connection, posts: pl.DataFrame) -> None:
     ]
     stored = posts.with_columns(pl.col("time").dt.epoch("s")).select(*_KEPT, *results)
     database.executemany(f"INSERT INTO posts VALUES ({', '.join('?' * stored.width)})", _rows(stored))
+    texts = posts.select(folded(pl.col("text"))).to_series()
     words = pl.concat_str(
-        folded(pl.col("text")),
+        pl.lit(texts),
+        pl.lit(pair_tokens(texts)),
         "tags",
         pl.when("chosen").then(pl.lit(IN_COHORT)),
         BY_AUTHOR + pl.col("author").str.encode("hex"),

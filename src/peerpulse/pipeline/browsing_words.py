@@ -1,6 +1,9 @@
 """What counts as a word in the search index. Posts and queries are folded by the same expression."""
 
+import sqlite3
 from collections.abc import Sequence
+from itertools import pairwise
+from zlib import crc32
 
 import polars as pl
 
@@ -8,6 +11,8 @@ import polars as pl
 TOKEN = r"[a-z0-9[^\x00-\x7f]]+"
 # Folding removes this sign, so no word can be taken for a tag.
 TAG = "§"
+# Neighbouring words are indexed as one of a fixed number of tokens, so that pairs do not swell the vocabulary.
+PAIR, _PAIR_TOKENS, _PAIR_MIXER = TAG * 2, 2**17, 1_000_003
 _WORD = r"[\p{L}\p{N}](?:['’]?[\p{L}\p{N}\p{M}])*"
 
 
@@ -32,6 +37,39 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def phrase(words: Sequence[str]) -> str:
-    """Tokens hold no quotation mark, so FTS5 reads this as one phrase whatever was typed."""
-    return f'"{" ".join(words)}"'
+def pair_tokens(texts: pl.Series) -> pl.Series:
+    """For each folded text, the tokens of its neighbouring words, as `phrase` seeks them."""
+    words = texts.str.extract_all(TOKEN).to_frame("word").with_row_index("row").explode("word").drop_nulls()
+    distinct = words["word"].unique()
+    codes = distinct.to_frame().with_columns(
+        code=pl.Series([crc32(word.encode()) for word in distinct], dtype=pl.Int64)
+    )
+    pairs = (
+        words.join(codes, on="word", maintain_order="left")
+        .with_columns(pair=(pl.col("code") * _PAIR_MIXER + pl.col("code").shift(-1)) % _PAIR_TOKENS)
+        .filter(pl.col("row") == pl.col("row").shift(-1))
+        .group_by("row", maintain_order=True)
+        .agg(pair=PAIR + pl.col("pair").cast(pl.String))
+    )
+    return pl.repeat("", len(texts), eager=True).scatter(pairs["row"], pairs["pair"].list.join(" "))
+
+
+def phrase(words: Sequence[str], *, prefix: bool = False) -> str:
+    """An FTS5 expression, whatever was typed, since tokens hold no quotation mark. With `prefix` the last may go on.
+
+    A pair is far rarer than its words, so the pairs skip most posts. The phrase itself then decides.
+    """
+    pairs = _pairs(words[:-1] if prefix else words)
+    whole = f'"{" ".join(words)}"{"*" * prefix}'
+    return f"({' AND '.join([*pairs, whole])})" if pairs else whole
+
+
+def is_ruled_out(database: sqlite3.Connection, words: Sequence[str]) -> bool:
+    """Whether no post has all the phrase's pairs. Asking this is much quicker than stepping through its words too."""
+    pairs = " AND ".join(_pairs(words))
+    return bool(pairs) and not database.execute("SELECT 1 FROM search(?) LIMIT 1", [pairs]).fetchall()
+
+
+def _pairs(words: Sequence[str]) -> list[str]:
+    codes = (crc32(word.encode()) for word in words)
+    return sorted({f"{PAIR}{(first * _PAIR_MIXER + second) % _PAIR_TOKENS}" for first, second in pairwise(codes)})

@@ -12,7 +12,7 @@ import polars as pl
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline.browsing import Index, Post
-from peerpulse.pipeline.browsing_words import TOKEN, folded, phrase, tokens, word_spans
+from peerpulse.pipeline.browsing_words import TOKEN, folded, is_ruled_out, phrase, tokens, word_spans
 
 MOST_WORDS, LONGEST_QUOTE = 500, 10_000
 RANKED = 10  # a search engine's first page
@@ -104,7 +104,9 @@ def _is_telling(words: int, posts: int) -> bool:
 
 
 def _having(database: sqlite3.Connection, words: list[list[str]], most: int) -> list[int]:
-    rows = database.execute("SELECT rowid FROM search(?) LIMIT ?", [phrase(list(chain(*words))), most])
+    if is_ruled_out(database, run := list(chain(*words))):
+        return []
+    rows = database.execute("SELECT rowid FROM search(?) LIMIT ?", [phrase(run), most])
     return [number for (number,) in rows]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from peerpulse.report.charts import ACCENT, MUTED, POLARITY_COLOURS, Figure, category_axis, figure, plain
+from peerpulse.report.charts import ACCENT, MUTED, POLARITY_COLOURS, Figure, category_axis, figure, keyed, plain
 
 _LOWER, _FAINT = POLARITY_COLOURS["negative"], "#a9b5bd"
 
@@ -35,6 +35,7 @@ def effects(rows: pl.DataFrame) -> Figure:
             "hovertext": [_hover(row) for row in some.iter_rows(named=True)],
             "hoverinfo": "text",
         }
+        | keyed(some, "group")
         for chosen, colour, symbol in kinds
         if len(some := rows.filter(chosen))
     ]
@@ -59,6 +60,7 @@ def effect_grid(rows: pl.DataFrame, groups: list[str]) -> Figure:
         "texttemplate": "%{text}",
         "hovertext": [[_hover(row) if row else "" for row in line] for line in grid],
         "hoverinfo": "text",
+        "meta": [[{"group": group} for group in groups] for _ in titles],
         "colorscale": [[0, _LOWER], [0.5, "#f1f4f6"], [1, ACCENT]],
         "zmin": -reach,
         "zmax": reach,

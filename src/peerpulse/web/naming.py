@@ -5,12 +5,13 @@ from contextlib import suppress
 from datetime import date
 
 _KINDS = {"themes": "Theme", "since": "From", "until": "To", "domain": "Links to"}
+_FAMILIES = {"code": "Predicted ", "group": "Compared: "}
 _PERIODS = {"day": "{day} %b %Y", "week": "From {day} %b %Y", "month": "%B %Y", "quarter": "From %B %Y", "year": "%Y"}
 
 
 def kind_name(kind: str) -> str:
     family, _, name = kind.partition(":")
-    name = f"Predicted {name}" if family == "code" else name or _KINDS.get(kind, kind)
+    name = _FAMILIES.get(family, "") + name if name else _KINDS.get(kind, kind)
     return name[:1].upper() + name[1:]
 
 

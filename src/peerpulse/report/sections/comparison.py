@@ -8,15 +8,17 @@ from peerpulse.comparing.result import TITLE as MEASURE_TITLE
 from peerpulse.comparing.result import Comparison
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline import comparing
+from peerpulse.pipeline.browsing_groups import group_filter
 from peerpulse.report import comparison_charts
-from peerpulse.report.blocks import Block, Chart, Note, Section, Table
+from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
+from peerpulse.report.charts import plain
 from peerpulse.report.clouds import word_cloud
 from peerpulse.report.privacy import GAPS, TOO_FEW
 from peerpulse.report.source import Source
 from peerpulse.study.catalogue import Finished
 from peerpulse.study.groups import check_groups
 from peerpulse.text.richness import MIN_AUTHORS
-from peerpulse.text.words import lexicon
+from peerpulse.text.words import lemmatise, lexicon
 
 TITLE = "Comparison"
 _MOST_GROUPS, _MOST_MEASURES, _MOST_CLOUDS, _CLOUD_WORDS, _FEWEST_CLOUD_WORDS = 12, 36, 6, 40, 5
@@ -49,10 +51,11 @@ def build(source: Source) -> Section | None:
         heading = unit.name.capitalize() if kind in ("split", "death") else f"By {unit.name}"
         measures = _publishable(found.measures).with_columns(title=MEASURE_TITLE)
         sizes = found.groups.rename(str.capitalize)
+        caption, by = " ".join([found.summary(), *found.notes]), group_filter(unit)
         blocks += [
-            Table(f"{heading}: the groups", " ".join([found.summary(), *found.notes]), sizes, folded=len(sizes) > 8),
-            *_measures(heading, measures, found.groups),
-            *_words(heading, _without_names(found) if kind == "death" else found),
+            Table(f"{heading}: the groups", caption, sizes, folded=len(sizes) > 8, behind=Behind({"Group": by})),
+            *_measures(heading, measures, found.groups, by),
+            *_words(heading, _without_names(found) if kind == "death" else found, by),
         ]
         findings += _finding(heading, measures)
         own = unit.details["dictionary"]
@@ -89,16 +92,19 @@ def _publishable(measures: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _measures(heading: str, measures: pl.DataFrame, groups: pl.DataFrame) -> list[Block]:
+def _measures(heading: str, measures: pl.DataFrame, groups: pl.DataFrame, by: str) -> list[Block]:
     tested = measures.drop_nulls("effect")
     if tested.is_empty():
         return [Note(TOO_FEW)]
     compared = groups.filter(pl.col("group").is_in(tested["group"].implode()))
-    blocks = _one_contrast(heading, tested) if len(compared) == 1 else _many_contrasts(heading, tested, compared)
+    drawn = _one_contrast(heading, tested) if len(compared) == 1 else _many_contrasts(heading, tested, compared)
+    behind = Behind({"group": by}, rows=groups)
+    blocks = [replace(block, behind=behind) if isinstance(block, Chart) else block for block in drawn]
     columns = {"group": "Group", "against": "Against", "title": "Measure", "unit": "Unit", "mean": "Mean"}
     columns |= {"against_mean": "Other mean", "effect": "d", "effect_low": "Low", "effect_high": "High", "q": "q"}
     caption = f"Low and high bound the 95% interval of d; q is the p-value adjusted for false discoveries. {GAPS}"
-    return [*blocks, Table(f"{heading}: all measures", caption, measures[list(columns)].rename(columns), folded=True)]
+    rows = measures[list(columns)].rename(columns)
+    return [*blocks, Table(f"{heading}: all measures", caption, rows, folded=True, behind=Behind({"Group": by}))]
 
 
 def _one_contrast(heading: str, tested: pl.DataFrame) -> list[Block]:
@@ -132,27 +138,41 @@ def _without_names(found: Comparison) -> Comparison:
     return replace(found, words=found.words.filter(pl.col("word").is_in(lexicon()["lemma"].implode())))
 
 
-def _words(heading: str, found: Comparison) -> list[Block]:
+def _words(heading: str, found: Comparison, by: str) -> list[Block]:
     words = found.distinctive(_CLOUD_WORDS)
     if words.is_empty():
         return [Note(f"{heading}: no word is significantly more common in one group.")]
     columns = {"group": "Group", "word": "Word", "count": "Uses", "users": "Authors", "log_odds": "Log-odds"}
     columns |= {"low": "Low", "high": "High", "q": "q"}
     caption = f"Up to {_CLOUD_WORDS} significant words a group, each from at least {MIN_AUTHORS} of its authors."
-    table = Table(
-        f"{heading}: distinctive words", caption, words[list(columns)].rename(columns), folded=len(words) > 12
-    )
+    words, shown = _with_searches(words), words[list(columns)].rename(columns)
+    behind = Behind({"group": by, "search": "search"}, rows=words)
+    table = Table(f"{heading}: distinctive words", caption, shown, folded=len(words) > 12, behind=behind)
     listed = [rows for rows in words.partition_by("group") if len(rows) >= _FEWEST_CLOUD_WORDS]
     sized = "Significant words, sized by the evidence (z) that they mark this group."
     if len(listed) > _MOST_CLOUDS:
         sized += f" Only the {_MOST_CLOUDS} groups with the most such words have a cloud."
-    clouds = [
-        word_cloud(
-            f"{heading}: words of “{rows['group'][0]}”", sized, rows["word"].to_list(), (rows["z"] ** 2).to_list()
-        )
-        for rows in sorted(listed, key=len, reverse=True)[:_MOST_CLOUDS]
-    ]
+    clouds = [_cloud(heading, sized, rows, by) for rows in sorted(listed, key=len, reverse=True)[:_MOST_CLOUDS]]
     return [*clouds, table]
+
+
+def _with_searches(words: pl.DataFrame) -> pl.DataFrame:
+    """The words are lemmas, so each gets a `search` for all its forms. A sign cannot be sought, and gets none."""
+    forms = lexicon().filter(pl.col("lemma").is_in(words["word"].implode()))["word"]
+    forms = pl.concat([words["word"], forms.sort()]).unique(maintain_order=True)
+    known = pl.DataFrame({"word": lemmatise(forms), "search": forms})
+    own = words.select("word", search="word").filter(pl.col("word").str.contains(r"[\p{L}\p{N}]"))
+    searches = pl.concat([own, known.join(own, on="word", how="semi", maintain_order="left")])
+    searches = searches.group_by("word").agg(pl.col("search").unique(maintain_order=True).str.join(" OR "))
+    return words.join(searches, on="word", how="left", maintain_order="left")
+
+
+def _cloud(heading: str, caption: str, words: pl.DataFrame, by: str) -> Chart:
+    group, weights = words["group"][0], (words["z"] ** 2).to_list()
+    cloud = word_cloud(f"{heading}: words of “{group}”", caption, words["word"].to_list(), weights)
+    layout, searches = cloud.figure["layout"], {plain(word): search for word, search in words["word", "search"].rows()}
+    layout["meta"] = [{"search": searches[placed["text"]]} for placed in layout["annotations"]]
+    return replace(cloud, behind=Behind({"search": "search"}, {by: group}, words))
 
 
 def _finding(heading: str, measures: pl.DataFrame) -> list[str]:

@@ -15,7 +15,7 @@ for (const form of document.querySelectorAll("form.behind")) {
     const keys = Array.isArray(data.meta) ? [pointNumber].flat().reduce((part, place) => part?.[place], data.meta) : data.meta;
     if (keys) location.href = address(keys);
   });
-  chart?.on("plotly_clickannotation", () => (location.href = address({})));
+  chart?.on("plotly_clickannotation", ({ index }) => (location.href = address(chart.layout.meta?.[index] ?? {})));
 
   figure.querySelectorAll("tbody tr").forEach((row, place) => {
     const cell = row.querySelector("td:not(.number)") ?? row.cells[0];
