@@ -3,7 +3,8 @@ from forget_traces import NAME, PHRASE, planted_forum, traces
 import peerpulse as pp
 
 
-def test_the_words_that_an_experiment_kept_in_the_study_go_too(tmp_path):
+def test_the_words_that_an_experiment_kept_in_the_study_go_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("PEERPULSE_KEYS", str(tmp_path / "keys"))
     posts = planted_forum(6)
     posts.write_csv(tmp_path / "posts.csv")
     labelled = posts.select("body", label=posts["body"].str.contains(PHRASE).replace_strict({True: "a", False: "b"}))
