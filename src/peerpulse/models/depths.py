@@ -8,12 +8,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from safetensors.numpy import load_file
 
 from peerpulse.files import cached
 from peerpulse.models import base
-from peerpulse.models.encoder import Encoder
+from peerpulse.models.encoder import Encoder, load_for_device
 from peerpulse.models.identity import weights_digest
 
 _LAYER, _WIDTH, _UNITS = 4, 384, 1536
@@ -24,10 +23,7 @@ WINDOW = 254
 
 @cache
 def load_deep_encoder() -> Encoder:
-    cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-    name = f"{'float32' if cuda else 'int8'}-layer{_LAYER}-{weights_digest(None)}.onnx"
-    graph = cached(name, lambda: _graph(quantised=not cuda))
-    return Encoder(graph, batch_tokens=32_768 if cuda else 768, cuda=cuda)
+    return load_for_device(f"layer{_LAYER}-{weights_digest(None)}", _graph)
 
 
 def input_vectors() -> np.ndarray:

@@ -75,16 +75,21 @@ class Encoder:
 @cache
 def load_encoder(adapter: Path | None = None, *, quantised: bool | None = None) -> Encoder:
     """The base model, with an adapter merged in if one is given: int8 on a CPU, float32 where CUDA is installed."""
-    cuda = _CUDA in onnxruntime.get_available_providers()
-    int8 = not cuda if quantised is None else quantised
 
-    def build() -> bytes:
+    def build(*, quantised: bool) -> bytes:
         from peerpulse.models.graphs import encoder_graph, merge_adapter
 
         weights = merge_adapter(load_file(base.base_file("model.safetensors")), load_file(adapter) if adapter else {})
-        return encoder_graph(weights, quantised=int8)
+        return encoder_graph(weights, quantised=quantised)
 
-    graph = _cached_graph("int8" if int8 else "float32", adapter, build)
+    return load_for_device(weights_digest(adapter), build, quantised=quantised)
+
+
+def load_for_device(name: str, build: Callable[..., bytes], *, quantised: bool | None = None) -> Encoder:
+    """Cache and load the graph that `build(quantised=...)` makes, in the precision that suits this machine."""
+    cuda = _CUDA in onnxruntime.get_available_providers()
+    int8 = not cuda if quantised is None else quantised
+    graph = cached(f"{'int8' if int8 else 'float32'}-{name}.onnx", lambda: build(quantised=int8))
     return Encoder(graph, batch_tokens=768 if int8 else 32_768, cuda=cuda and not int8)
 
 
@@ -95,11 +100,7 @@ def load_student(weights: Path) -> Encoder:
 
         return student_graph(load_file(weights))
 
-    return Encoder(_cached_graph("student", weights, build), batch_tokens=8192)
-
-
-def _cached_graph(kind: str, weights: Path | None, build: Callable[[], bytes]) -> Path:
-    return cached(f"{kind}-{weights_digest(weights)}.onnx", build)
+    return Encoder(cached(f"student-{weights_digest(weights)}.onnx", build), batch_tokens=8192)
 
 
 def _usable_cores() -> int:

@@ -16,7 +16,6 @@ class Predicted:
     """`rows` has `post_id`, `position`, `labels` and `probabilities`. No item's own label informed its row."""
 
     rows: pl.LazyFrame
-    built_in: bool
     inputs: list[str]  # for fingerprints
 
 
@@ -28,7 +27,7 @@ def predicted(folder: StudyFolder, book: Codebook) -> Predicted | None:
             own = both.select(
                 *KEY, *(pl.coalesce(f"{name}_held", name).alias(name) for name in ("labels", "probabilities"))
             )
-        return Predicted(own, False, contents(folder, "predictions", "held_out"))
+        return Predicted(own, contents(folder, "predictions", "held_out"))
 
     table = "sentences" if book.unit == "sentence" else "analysis"
     if book.name not in BUILT_IN or not folder.has(table):
@@ -40,7 +39,7 @@ def predicted(folder: StudyFolder, book: Codebook) -> Predicted | None:
         labels=book.name if book.multiple else pl.concat_list(book.name),
         probabilities=pl.concat_list(f"p_{code}" for code in book.codes),
     )
-    return Predicted(rows, True, contents(folder, table))
+    return Predicted(rows, contents(folder, table))
 
 
 def _of_codebook(folder: StudyFolder, table: str, book: Codebook) -> pl.LazyFrame | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -29,6 +30,15 @@ class Breakdown:
 
     def shares(self, posts: pl.DataFrame, *by: str) -> pl.DataFrame:
         return safe_shares(posts, self.counts, self.total, by, parts=self.parts)
+
+    def overview(self, source: Source, title: str, shares: pl.DataFrame, trending: list[str]) -> list[Block]:
+        """The labels ranked by their overall `shares`, the `trending` ones over time, and all of them by group."""
+        caption = f"Share of {self.unit}, with 95% intervals. {GAPS}"
+        return [
+            Chart(title, caption, charts.ranked_shares(shares), shares, behind=self.behind()),
+            self.over_time(source, partial(charts.share_panels, labels=trending)),
+            *self.by_group(source, charts.share_grid),
+        ]
 
     def over_time(self, source: Source, draw: Callable[[pl.DataFrame, pl.Series], charts.Figure]) -> Block:
         if (why := source.why_no_trend()) or source.period is None:

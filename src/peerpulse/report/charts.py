@@ -22,8 +22,9 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
 
 
-def _capital(label: str) -> str:
-    return plain(label[:1].upper() + label[1:])
+def capitalised(name: str) -> str:
+    """Unlike `str.capitalize`, it leaves "HbA1c" as it is."""
+    return name[:1].upper() + name[1:]
 
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
@@ -77,7 +78,7 @@ def stacked_shares(shares: pl.DataFrame, by: str, colours: Mapping[str, str]) ->
         {
             "type": "bar",
             "orientation": "h",
-            "name": _capital(label),
+            "name": plain(capitalised(label)),
             "y": [plain(group) for group in rows[by]],
             "x": rows["share"].to_list(),
             "marker": {"color": colour, "line": {"color": "#fff", "width": 1}},
@@ -97,7 +98,7 @@ def stacked_shares(shares: pl.DataFrame, by: str, colours: Mapping[str, str]) ->
 def ranked_shares(shares: pl.DataFrame, colour: str = TINT) -> Figure:
     """A bar per label, largest first, with its interval."""
     rows = shares.drop_nulls("share").sort("share", descending=True, maintain_order=True)
-    names = [label[:1].upper() + label[1:] for label in rows["label"]]
+    names = [capitalised(label) for label in rows["label"]]
     whiskers = {
         "array": (rows["high"] - rows["share"]).to_list(),
         "arrayminus": (rows["share"] - rows["low"]).to_list(),
@@ -132,7 +133,7 @@ def _line(shares: pl.DataFrame, periods: pl.Series, label: str, colour: str) -> 
     ]
     line = {
         "mode": "lines+markers",
-        "name": _capital(label),
+        "name": plain(capitalised(label)),
         "x": [str(day) for day in rows["period"]],
         "y": rows["share"].to_list(),
         "line": {"color": colour, "width": 2},
@@ -156,7 +157,7 @@ def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]
         strip = {"domain": [max(0, top - 1 / len(labels)), top - 0.3 / len(labels)], "nticks": 3}
         layout[f"yaxis{number}"] = _AXIS | _PERCENT_AXIS | strip | {"range": [0, shares["high"].max()]}
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "top"}
-        titles.append(place | {"text": f"<b>{_capital(label)}</b>", "showarrow": False, "yshift": -6})
+        titles.append(place | {"text": f"<b>{plain(capitalised(label))}</b>", "showarrow": False, "yshift": -6})
     xaxis = _date_axis(periods) | {"anchor": "free", "position": 0}
     return figure(traces, 40 + 88 * len(labels), xaxis=xaxis, annotations=titles, showlegend=False, **layout)
 
@@ -164,7 +165,7 @@ def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]
 def share_grid(shares: pl.DataFrame, by: str) -> Figure:
     """A row per label and a column per group, shaded by share."""
     groups, labels = (shares[name].unique(maintain_order=True).to_list() for name in (by, "label"))
-    names = [label[:1].upper() + label[1:] for label in labels]
+    names = [capitalised(label) for label in labels]
     rows = [shares.filter(label=label) for label in labels]
     digits = 0 if (shares["share"] > 0.2).any() else 1
     cells = {

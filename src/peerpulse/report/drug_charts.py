@@ -2,11 +2,7 @@
 
 import polars as pl
 
-from peerpulse.report.charts import ACCENT, MUTED, Figure, category_axis, figure, keyed, plain
-
-
-def capitalised(name: str) -> str:
-    return name[:1].upper() + name[1:]
+from peerpulse.report.charts import ACCENT, MUTED, Figure, capitalised, category_axis, figure, keyed, plain
 
 
 def author_bars(totals: pl.DataFrame, who: str) -> Figure:

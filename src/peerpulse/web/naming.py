@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 
+from peerpulse.report.charts import capitalised
+
 _KINDS = {"themes": "Theme", "since": "From", "until": "To", "domain": "Links to"}
 _FAMILIES = {"code": "Predicted ", "group": "Compared: "}
 _PERIODS = {"day": "{day} %b %Y", "week": "From {day} %b %Y", "month": "%B %Y", "quarter": "From %B %Y", "year": "%Y"}
@@ -12,7 +14,7 @@ _PERIODS = {"day": "{day} %b %Y", "week": "From {day} %b %Y", "month": "%B %Y", 
 def kind_name(kind: str) -> str:
     family, _, name = kind.partition(":")
     name = _FAMILIES.get(family, "") + name if name else _KINDS.get(kind, kind)
-    return name[:1].upper() + name[1:]
+    return capitalised(name)
 
 
 def value_name(kind: str, value: str, topics: Mapping[str, str]) -> str:

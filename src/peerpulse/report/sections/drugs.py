@@ -8,7 +8,8 @@ from peerpulse.models.identity import FACTUALITIES, POLARITIES
 from peerpulse.pipeline import concepts
 from peerpulse.report import charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
-from peerpulse.report.drug_charts import author_bars, capitalised, odds_ratios
+from peerpulse.report.charts import capitalised
+from peerpulse.report.drug_charts import author_bars, odds_ratios
 from peerpulse.report.privacy import GAPS, safe_shares
 from peerpulse.report.source import Source
 from peerpulse.text.concepts.loading import DEFAULT

@@ -1,14 +1,11 @@
 """The emotions that writers express."""
 
-from functools import partial
-
 import polars as pl
 
 from peerpulse.models.identity import EMOTIONS
-from peerpulse.report import charts
-from peerpulse.report.blocks import Chart, Section
+from peerpulse.report.blocks import Section
 from peerpulse.report.breakdowns import Breakdown, largest
-from peerpulse.report.privacy import GAPS, TOO_FEW
+from peerpulse.report.privacy import TOO_FEW
 from peerpulse.report.source import Source
 
 TITLE = "Emotions"
@@ -28,17 +25,7 @@ def build(source: Source) -> Section:
     shares = _EMOTIONS.shares(source.labelled)
     if not (commonest := largest(shares, 5)):
         return Section.missing(TITLE, TOO_FEW)
-    blocks = [
-        Chart(
-            "Emotions expressed",
-            f"Share of sentences, with 95% intervals. {GAPS}",
-            charts.ranked_shares(shares),
-            shares,
-            behind=_EMOTIONS.behind(),
-        ),
-        _EMOTIONS.over_time(source, partial(charts.share_panels, labels=[row["label"] for row in commonest])),
-        *_EMOTIONS.by_group(source, charts.share_grid),
-    ]
+    blocks = _EMOTIONS.overview(source, "Emotions expressed", shares, [row["label"] for row in commonest])
     named = ", ".join(f"{row['label']} ({row['share']:.1%})" for row in commonest[:3])
     return Section(
         TITLE,

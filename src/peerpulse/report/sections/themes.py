@@ -1,14 +1,11 @@
 """The seven built-in themes."""
 
-from functools import partial
-
 import polars as pl
 
 from peerpulse.models.identity import THEMES
-from peerpulse.report import charts
-from peerpulse.report.blocks import Chart, Section
+from peerpulse.report.blocks import Section
 from peerpulse.report.breakdowns import Breakdown, largest
-from peerpulse.report.privacy import GAPS, TOO_FEW
+from peerpulse.report.privacy import TOO_FEW
 from peerpulse.report.source import Source
 
 TITLE = "Themes"
@@ -22,17 +19,7 @@ def build(source: Source) -> Section:
     shares = _THEMES.shares(source.labelled)
     if not (commonest := largest(shares, len(THEMES))):
         return Section.missing(TITLE, TOO_FEW)
-    blocks = [
-        Chart(
-            "Themes of posts",
-            f"Share of posts, with 95% intervals. {GAPS}",
-            charts.ranked_shares(shares),
-            shares,
-            behind=_THEMES.behind(),
-        ),
-        _THEMES.over_time(source, partial(charts.share_panels, labels=[row["label"] for row in commonest])),
-        *_THEMES.by_group(source, charts.share_grid),
-    ]
+    blocks = _THEMES.overview(source, "Themes of posts", shares, [row["label"] for row in commonest])
     named = ", ".join(f"{row['label']} ({row['share']:.0%})" for row in commonest[:3])
     return Section(
         TITLE,
