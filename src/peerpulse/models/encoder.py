@@ -1,6 +1,5 @@
 """Texts to vectors on ONNX Runtime. A text is read whole, and its vector does not depend on the others."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -15,6 +14,7 @@ from peerpulse.files import cached
 from peerpulse.models import base
 from peerpulse.models.identity import weights_digest
 from peerpulse.models.wordpieces import END, START, Wordpieces, wordpieces
+from peerpulse.workers import thread_count
 
 _CUDA = "CUDAExecutionProvider"
 
@@ -58,7 +58,7 @@ class Encoder:
             ids[:, 1:-1] = pieces.ids[starts[rows, None] + np.arange(ids.shape[1] - 2)]
             vectors[rows] = self._session.run(None, {"ids": ids})[0]
 
-        with ThreadPoolExecutor(workers or _usable_cores()) as pool:
+        with ThreadPoolExecutor(thread_count(workers)) as pool:
             list(pool.map(run, self._batches(ends - starts)))
         if len(owner) == len(sizes):
             return vectors
@@ -101,7 +101,3 @@ def load_student(weights: Path) -> Encoder:
         return student_graph(load_file(weights))
 
     return Encoder(cached(f"student-{weights_digest(weights)}.onnx", build), batch_tokens=8192)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -7,7 +7,9 @@ parts, and become current in one catalogue transaction.
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -15,6 +17,7 @@ import polars as pl
 from peerpulse.progress import Progress
 from peerpulse.study.catalogue import Finished
 from peerpulse.study.folder import StudyFolder
+from peerpulse.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,9 @@ def execute(
     title: str,
     settings: Any = None,
     keep: Iterable[str] = (),
+    workers: Workers | None = None,
 ) -> int:
-    """Do the units that are not yet current, and return how many those were.
+    """Do the units that are not yet current, on `workers` or else in this thread, and return how many those were.
 
     Finished units that are neither current nor named in `keep` go when the first new one arrives, so that results
     of old and new settings are never seen together.
@@ -80,9 +84,10 @@ def execute(
     if not due:
         catalogue.commit(step, drop=stale, settings=settings)
         return 0
-    with progress.task(title, sum(unit.size for unit in due)) as advance:
-        for unit in due:
-            catalogue.commit(step, finish(folder, unit), drop=stale, settings=settings)
+    results = (workers or Workers()).run(partial(finish, folder, unit) for unit in due)
+    with progress.task(title, sum(unit.size for unit in due)) as advance, closing(results):
+        for unit, result in zip(due, results, strict=True):
+            catalogue.commit(step, result, drop=stale, settings=settings)
             stale = set()
             advance(unit.size)
     return len(due)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
 from peerpulse.files import replacing
 from peerpulse.study.catalogue import Catalogue, Part
+from peerpulse.workers import Threads, Workers
 
 _CATALOGUE = "catalogue.sqlite"
 #: The setting that records an unfinished `peerpulse forget`.
@@ -20,8 +21,9 @@ FORGETTING = "forget"
 
 
 class StudyFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, workers: Workers | None = None) -> None:
         self.path = path
+        self.workers = workers or Threads()
         # What people enter cannot be recomputed. It has a file of its own, which needs no writer's lock.
         self.entries = path / "entries.sqlite"
         self._lock = FileLock(path / ".lock", timeout=0)
@@ -78,6 +80,10 @@ class StudyFolder:
                 f"Forgetting is under way in {self.path}. If it was stopped, run: peerpulse forget --study {self.path}"
             )
 
+    def __reduce__(self) -> tuple[type["StudyFolder"], tuple[Path]]:
+        """A worker gets the place alone, with no lock: it reads and writes parts, and never the catalogue."""
+        return StudyFolder, (self.path.absolute(),)
+
     def write_part(self, table: str, frame: pl.DataFrame) -> Part:
         """Write a file under a new name. It counts for nothing until the catalogue lists it."""
         file = f"parts/{table}/{secrets.token_hex(8)}.parquet"
@@ -110,7 +116,7 @@ class StudyFolder:
                 raise PeerpulseError(
                     f"{self.path / part.file} is missing or damaged. Run the command that made it again."
                 )
-            scans.append(pl.scan_parquet(self.path / part.file, glob=False))
+            scans.append(pl.scan_parquet(self.path.absolute() / part.file, glob=False))
         return pl.concat(scans, how="diagonal_relaxed")
 
     def _is_whole(self, part: Part) -> bool:

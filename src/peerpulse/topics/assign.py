@@ -1,6 +1,5 @@
 """Give a batch of posts their topics, and tally the batch by period."""
 
-import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
@@ -13,6 +12,7 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.topics.corpus import bounds, count_voices, encode, pool
 from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.model import TopicModel
+from peerpulse.workers import thread_count
 
 USE_SHARE = 0.1  # a document uses a topic that explains this share of it,
 USE_TOKENS = 2.5  # and this many tokens or most of them: one stray word is no use
@@ -140,12 +140,6 @@ def tally(
     uses = uses.sort("document", "topic").with_columns(pl.col("document").rank("dense").cast(pl.UInt32))
     sums = periods.fill_null(0).sort("period"), sizes.sort("period", "topic"), _commonest(words), uses
     return documents, Tally(*sums)
-
-
-def thread_count(workers: int | None) -> int:
-    if workers is not None and workers < 1:
-        raise PeerpulseError(f"workers is {workers}. Give 1 or more.")
-    return workers or os.cpu_count() or 1
 
 
 def _is_use(shares: np.ndarray, lengths: np.ndarray) -> np.ndarray:

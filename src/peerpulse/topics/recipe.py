@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.topics.assign import tally, thread_count
+from peerpulse.topics.assign import tally
 from peerpulse.topics.corpus import bounds, choose_vocabulary, encode, pool
 from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.evidence import EVENTS
 from peerpulse.topics.lineages import EDGES, Lineages, count_events, lay_out, list_topics, word_drift
 from peerpulse.topics.model import SWEEPS, TopicModel, build_model
+from peerpulse.workers import thread_count
 
 JACCARD = 0.5
 LEAST_SHARE = 0.01  # of an epoch's tokens; a smaller topic's tokens go to the others

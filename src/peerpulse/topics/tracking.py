@@ -12,13 +12,14 @@ from peerpulse.errors import PeerpulseError, PeerpulseWarning
 from peerpulse.inputs import as_list, as_texts
 from peerpulse.text.normalise import Normaliser
 from peerpulse.topics import changes, model
-from peerpulse.topics.assign import USE_SHARE, assign, thread_count
+from peerpulse.topics.assign import USE_SHARE, assign
 from peerpulse.topics.corpus import prepare
 from peerpulse.topics.epochs import TIME, Calendar, choose_calendar
 from peerpulse.topics.lineages import Lineages, trace
 from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model
 from peerpulse.topics.recipe import JACCARD, follow_recipe
 from peerpulse.topics.settings import VERSION, check_method
+from peerpulse.workers import thread_count
 
 
 @dataclass(frozen=True)
