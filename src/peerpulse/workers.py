@@ -9,8 +9,9 @@ from typing import TypeVar
 from peerpulse.errors import PeerpulseError
 
 Result = TypeVar("Result")
+Jobs = Iterable[Callable[[], Result]]
 
-_MOST_THREADS = 4  # each holds a unit of work, so this bounds memory on a machine with many cores
+_USUAL_THREADS = 4  # each holds a unit of work, so this bounds memory on a machine with many cores
 
 
 def thread_count(wanted: int | None = None) -> int:
@@ -23,35 +24,45 @@ def thread_count(wanted: int | None = None) -> int:
 class Workers:
     """Runs each job in the calling thread. Subclasses run several at once, and still answer in order."""
 
-    def run(self, jobs: Iterable[Callable[[], Result]]) -> Generator[Result, None, None]:
+    def run(self, jobs: Jobs[Result]) -> Generator[Result, None, None]:
         return (job() for job in jobs)
 
-    def for_heavy_jobs(self) -> "Workers":
-        """Where to run jobs of which a single one keeps all of a machine's cores busy."""
+    def unthreaded(self) -> "Workers":
+        """The workers for jobs that this machine's threads would not speed up, as when one job fills every core."""
         return self
 
 
 class Threads(Workers):
     """Polars, NumPy, ONNX Runtime and the compiled samplers release the interpreter's lock."""
 
-    def run(self, jobs: Iterable[Callable[[], Result]]) -> Generator[Result, None, None]:
-        count = min(thread_count(), _MOST_THREADS)
-        pool = ThreadPoolExecutor(count)
+    def __init__(self, count: int | None = None) -> None:
+        self._count = count or min(thread_count(), _USUAL_THREADS)
+
+    def run(self, jobs: Jobs[Result]) -> Generator[Result, None, None]:
+        pool = ThreadPoolExecutor(self._count)
         try:
-            yield from in_order(map(pool.submit, jobs), lambda: count + 1)
+            yield from in_order(map(pool.submit, jobs), lambda: self._count + 1)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def for_heavy_jobs(self) -> Workers:
+    def unthreaded(self) -> Workers:
         return Workers()
 
 
-def in_order(futures: Iterable[Future[Result]], window: Callable[[], int]) -> Iterator[Result]:
-    """The results of jobs that start as `futures` is read, with no more than `window()` of them held at once."""
+def in_order(futures: Iterator[Future[Result]], window: Callable[[], int]) -> Iterator[Result]:
+    """The results of jobs that start as `futures` is read, with no more than `window()` of them held at once.
+
+    If reading `futures` fails, the jobs before still give their results, as they would have one by one.
+    """
     held: deque[Future[Result]] = deque()
-    for future in futures:
-        held.append(future)
+    while True:
+        try:
+            held.append(next(futures))
+        except Exception as end:
+            while held:
+                yield held.popleft().result()
+            if isinstance(end, StopIteration):
+                return
+            raise
         while held and (len(held) >= window() or held[0].done()):
             yield held.popleft().result()
-    while held:
-        yield held.popleft().result()

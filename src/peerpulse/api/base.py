@@ -21,11 +21,26 @@ Views = dict[str, Callable[[], pl.LazyFrame]]
 
 
 class StudyBase:
-    def __init__(self, path: File, cohort: Cohort | None = None, *, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        path: File,
+        cohort: Cohort | None = None,
+        *,
+        progress: Progress | None = None,
+        scheduler: File | None = None,
+    ) -> None:
         self.path = Path(path).expanduser()
         self.cohort = cohort or Cohort()
         self.folder = StudyFolder(self.path)
         self.progress = progress or Progress()
+        if scheduler:
+            self.use_scheduler(scheduler)
+
+    def use_scheduler(self, scheduler: File) -> None:
+        """Send the work to the Dask scheduler with this address or scheduler file. Its workers must see the folder."""
+        from peerpulse.cluster import Cluster
+
+        self.folder.workers = Cluster(scheduler, self.path, self.progress)
 
     def selection(self) -> Selection:
         return Selection(self.folder, self.cohort)

@@ -32,7 +32,7 @@ class ComparingMethods(StudyBase):
         >>> Study("diabetes").compare("forum").measures.filter("significant")  # doctest: +SKIP
         """
         grouping = groupings.choose(self.folder, by, split, codebook)
-        path = Path(dictionary).expanduser() if dictionary else None
+        path = Path(dictionary).expanduser().absolute() if dictionary else None
         request = comparing.Request(
             grouping, None if reference is None else str(reference), path, models, reposts, vader_posts
         )

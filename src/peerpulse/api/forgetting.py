@@ -19,8 +19,15 @@ if TYPE_CHECKING:
 
 
 class ForgettingMethods(StudyBase):
-    def __init__(self, path: File, cohort: Cohort | None = None, *, progress: Progress | None = None) -> None:
-        super().__init__(path, cohort, progress=progress)
+    def __init__(
+        self,
+        path: File,
+        cohort: Cohort | None = None,
+        *,
+        progress: Progress | None = None,
+        scheduler: File | None = None,
+    ) -> None:
+        super().__init__(path, cohort, progress=progress, scheduler=scheduler)
         self.folder.finish_forgetting = self._finish
 
     def forget(

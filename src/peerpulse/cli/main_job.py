@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from peerpulse.cli.options import By, Fast, Title, filtered_study, models, reading, shared, whole_study
+from peerpulse.cli.options import By, Fast, Title, filtered_study, models, reading, shared, whole_study, with_scheduler
 from peerpulse.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _PANEL = "From posts to a report"
 
 
 @app.command(rich_help_panel=_PANEL)
-@shared(study=filtered_study, options=reading, models=models)
+@shared(study=with_scheduler(filtered_study), options=reading, models=models)
 def run(
     study: "Study",
     options: dict[str, Any],
@@ -32,7 +32,7 @@ def run(
 
 
 @app.command("import", rich_help_panel=_PANEL)
-@shared(study=whole_study, options=reading)
+@shared(study=with_scheduler(whole_study), options=reading)
 def import_files(
     study: "Study",
     options: dict[str, Any],
@@ -43,14 +43,14 @@ def import_files(
 
 
 @app.command(rich_help_panel=_PANEL)
-@shared(study=filtered_study, models=models)
+@shared(study=with_scheduler(filtered_study), models=models)
 def analyze(study: "Study", fast: Fast = False) -> None:
     """Label polarity, factuality, emotions and themes with the built-in models."""
     study.analyze(fast=fast)
 
 
 @app.command(rich_help_panel=_PANEL)
-@shared(study=filtered_study)
+@shared(study=with_scheduler(filtered_study))
 def normalise(
     study: "Study",
     preset: Annotated[str | None, typer.Option(help="topics (the default), paper-002, paper-003, ...")] = None,

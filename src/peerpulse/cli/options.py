@@ -25,6 +25,10 @@ Fast = Annotated[bool, typer.Option("--fast", help="Use the static model: much q
 By = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Group by this column. Repeatable.")]
 Title = Annotated[str | None, typer.Option(help="The report's title. By default, the folder's name.")]
 
+_Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, over a shared folder.")
+]
+
 
 def shared(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
@@ -86,6 +90,20 @@ def filtered_study(
     study = whole_study(folder)
     study.cohort = Cohort(since, until, keyword or (), values, exclude_author or (), exclude_bots, exclude_moderators)
     return study
+
+
+def with_scheduler(opening: Callable[..., "Study"]) -> Callable[..., "Study"]:
+    """The same way to open a study, with the option --scheduler."""
+
+    def open_study(scheduler: str | None, **options: Any) -> "Study":
+        study = opening(**options)
+        if scheduler:
+            study.use_scheduler(scheduler)
+        return study
+
+    option = inspect.Parameter("scheduler", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Scheduler)
+    open_study.__signature__ = inspect.Signature([*inspect.signature(opening).parameters.values(), option])  # type: ignore[attr-defined]
+    return open_study
 
 
 def _reading(*names: str, metavar: str | None = None, text: str) -> Any:

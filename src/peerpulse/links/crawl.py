@@ -5,6 +5,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import Protocol
 
 import httpx
@@ -12,8 +13,9 @@ import httpx
 from peerpulse.http.messages import FetchError, Response
 from peerpulse.http.reasons import PASSING
 from peerpulse.http.transport import Request
-from peerpulse.links.isolation import IsolatedReader
+from peerpulse.links.isolation import IsolatedReader, failed
 from peerpulse.links.visits import Document, Visit, chain
+from peerpulse.workers import Workers
 
 PERSONAL = "leads to a person's profile"
 LONGEST_WAIT = 120.0
@@ -33,11 +35,14 @@ class Web(Protocol):
 class Crawl:
     """Each redirect is a task of its own, so that two short links to one page cost one fetch of it.
 
-    `visits` holds what is already known and gains what is found.
+    `visits` holds what is already known and gains what is found. Pages are fetched here, so that each host is paced
+    in one place, and `extractors` take their text.
     """
 
-    def __init__(self, web: Web, visits: MutableMapping[str, Visit], personal: Callable[[str], bool]) -> None:
-        self._web, self._visits, self._personal = web, visits, personal
+    def __init__(
+        self, web: Web, visits: MutableMapping[str, Visit], personal: Callable[[str], bool], extractors: Workers
+    ) -> None:
+        self._web, self._visits, self._personal, self._extractors = web, visits, personal, extractors
         self._pages = {visit.page for visit in visits.values()}
         self._waiting: dict[str, list[str]] = {}  # an address to visit, and the links that end there so far
         self._queues: dict[str, deque[str]] = defaultdict(deque)  # the first of a queue may be in flight
@@ -48,7 +53,7 @@ class Crawl:
 
     def run(self, links: Iterable[str], workers: int) -> Iterator[tuple[Visit, Document | None]]:
         self._advance(links)
-        flying: dict[Future[Response], str] = {}
+        flying: dict[Future[tuple[Visit, Document | None]], str] = {}
         pool = ThreadPoolExecutor(workers)
         try:
             while self._ready or flying:
@@ -59,12 +64,11 @@ class Crawl:
                     if visit := self._without_asking(host):
                         yield self._record(host, visit), None
                     else:
-                        request = Request(httpx.URL(self._queues[host][0]), _ACCEPT, types=_HTML)
-                        flying[pool.submit(self._web.hop, request)] = host
+                        flying[pool.submit(self._visit, self._queues[host][0])] = host
                     continue
                 for answer in wait(flying, pause, FIRST_COMPLETED).done:
                     host = flying.pop(answer)
-                    visit, document = self._read(self._queues[host][0], answer)
+                    visit, document = answer.result()
                     self._failures[host] = [*self._failures[host], visit.reason] if visit.reason in PASSING else []
                     yield self._record(host, visit), document
         finally:
@@ -97,11 +101,12 @@ class Crawl:
             return Visit(address, reason=self._failures[host][-1], detail="not tried, as the host kept failing")
         return None
 
-    def _read(self, address: str, answer: Future[Response]) -> tuple[Visit, Document | None]:
+    def _visit(self, address: str) -> tuple[Visit, Document | None]:
         try:
-            visit, document = self._reader.read(address, answer.result())
+            response = self._web.hop(Request(httpx.URL(address), _ACCEPT, types=_HTML))
         except FetchError as error:
-            return Visit(address, reason=error.reason, detail=error.detail or None), None
+            return failed(address, error), None
+        ((visit, document),) = self._extractors.run([partial(self._reader.read, address, response)])
         if self._personal(visit.redirect or visit.page or ""):
             return Visit(address, reason=PERSONAL), None
         return visit, document

@@ -8,8 +8,10 @@ import json
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from functools import cache
 
 import httpx
 
@@ -22,12 +24,23 @@ _SMALL_BYTES, _SECONDS = 64_000, 60.0
 
 
 class IsolatedReader:
+    """Reads one page at a time, for any number of threads."""
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
+        self._turn = threading.Lock()
+
+    def __reduce__(self) -> tuple[Callable[[], "IsolatedReader"], tuple[()]]:
+        """A worker keeps a reader of its own, whose process ends when the worker does."""
+        return _own_reader, ()
 
     def read(self, address: str, response: Response) -> tuple[Visit, Document | None]:
+        with self._turn:
+            return self._read(address, response)
+
+    def _read(self, address: str, response: Response) -> tuple[Visit, Document | None]:
         if response.location is not None or len(response.body) <= _SMALL_BYTES:
-            return read_answer(address, response)
+            return _outcome(address, response)
         process = self._process = self._process or _start()
         assert process.stdin and process.stdout
         timer, answer = threading.Timer(_SECONDS, process.kill), ""
@@ -51,6 +64,22 @@ class IsolatedReader:
                 process.kill()
 
 
+@cache
+def _own_reader() -> IsolatedReader:
+    return IsolatedReader()
+
+
+def _outcome(address: str, response: Response) -> tuple[Visit, Document | None]:
+    try:
+        return read_answer(address, response)
+    except FetchError as error:
+        return failed(address, error), None
+
+
+def failed(address: str, error: FetchError) -> Visit:
+    return Visit(address, reason=error.reason, detail=error.detail or None)
+
+
 def _start() -> subprocess.Popen[str]:
     # Not multiprocessing, which would run a user's script again unless it has a main guard.
     command = [sys.executable, "-P", "-m", "peerpulse.links.isolation"]
@@ -63,10 +92,7 @@ def _serve() -> None:
     for line in sys.stdin:
         address, body = json.loads(line)
         response = Response(httpx.URL(address), 200, httpx.Headers(), body.encode("latin-1"))
-        try:
-            visit, document = read_answer(address, response)
-        except FetchError as error:
-            visit, document = Visit(address, reason=error.reason, detail=error.detail), None
+        visit, document = _outcome(address, response)
         print(json.dumps([asdict(visit), document and asdict(document)]), flush=True)
 
 

@@ -60,9 +60,10 @@ class Encoder:
 
         with ThreadPoolExecutor(thread_count(workers)) as pool:
             list(pool.map(run, self._batches(ends - starts)))
-        if len(owner) == len(sizes):
-            return vectors
-        return np.add.reduceat(vectors, first) / counts[:, None].astype(np.float32)
+        result = vectors[first]
+        for text in np.flatnonzero(counts > 1):
+            result[text] = vectors[first[text] : first[text] + counts[text]].sum(axis=0) / np.float32(counts[text])
+        return result
 
     def _batches(self, lengths: np.ndarray) -> Iterator[np.ndarray]:
         order = np.argsort(-lengths, kind="stable")

@@ -1,21 +1,22 @@
 """The analyze step: the built-in models' labels for every sentence, and a summary of every post."""
 
 import time
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import polars as pl
 
 from peerpulse.models.identity import weights_digest, weights_file
 from peerpulse.pipeline.per_post import PerPostStep
-from peerpulse.pipeline.units import Output, StepState, Unit, execute
+from peerpulse.pipeline.units import Output, StepState
 from peerpulse.progress import Progress
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.text.normalise import Normaliser
 
 STEP = "analyze"
-_LONG_RUN_SECONDS = 120
+_PACE_SECONDS, _LONG_RUN_SECONDS = 10, 120
 
 
 def _step(fast: bool) -> PerPostStep:
@@ -24,7 +25,9 @@ def _step(fast: bool) -> PerPostStep:
         "model": weights_digest(weights_file(fast=fast)),
         "normaliser": Normaliser("model").settings,
     }
-    return PerPostStep(STEP, "analysis", settings, partial(_label, fast), unit_bytes=8_000_000 if fast else 600_000)
+    return PerPostStep(
+        STEP, "analysis", settings, partial(_label, fast), 8_000_000 if fast else 600_000, fills_cores=not fast
+    )
 
 
 def _label(fast: bool, posts: pl.DataFrame) -> Output:
@@ -41,29 +44,41 @@ def _label(fast: bool, posts: pl.DataFrame) -> Output:
 def analyse(folder: StudyFolder, selection: Selection, fast: bool, progress: Progress) -> None:
     with folder.writing():
         step = _step(fast)
-        units, keep = step.plan(folder, selection)
-        if len(units) > 2 and not fast:
-            units[1] = _forecasting(units[1], sum(unit.size for unit in units[2:]), progress)
         before = step.covered(folder)
-        execute(folder, STEP, units, progress, title="Analysing", settings=step.settings, keep=keep)
+        units = step.run(folder, selection, progress if fast else _Forecasting(progress), "Analysing")
         progress.say(f"Analysed {step.covered(folder) - before:,} posts." if units else "The analysis is up to date.")
 
 
-def _forecasting(unit: Unit, remaining: int, progress: Progress) -> Unit:
-    """Time a unit, not the first, which also loads the model, and warn of a long wait."""
+class _Forecasting(Progress):
+    """Warns once of a long wait, by the pace after the first unit, which also loads the model."""
 
-    def work() -> Output:
-        start = time.monotonic()
-        output = unit.work()
-        if (seconds := (time.monotonic() - start) * remaining / unit.size) > _LONG_RUN_SECONDS:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+
+    @contextmanager
+    def task(self, title: str, total: int | None) -> Iterator[Callable[[int], None]]:
+        start, first, done, judged = 0.0, 0, 0, False
+
+        def forecast(amount: int) -> None:
+            nonlocal start, first, done, judged
+            advance(amount)
+            done += amount
+            if not first:
+                start, first = time.monotonic(), amount
+            elif not judged and (spent := time.monotonic() - start) > _PACE_SECONDS:
+                judged = True
+                self._warn(spent * ((total or done) - done) / (done - first))
+
+        with self._progress.task(title, total) as advance:
+            yield forecast
+
+    def _warn(self, seconds: float) -> None:
+        if seconds > _LONG_RUN_SECONDS:
             wait = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
-            progress.say(
+            self._progress.say(
                 f"This will take about {wait}. You can stop and resume at any time, or add --fast, which is many"
                 " times quicker and a little less accurate."
             )
-        return output
-
-    return replace(unit, work=work)
 
 
 def state(folder: StudyFolder) -> StepState:

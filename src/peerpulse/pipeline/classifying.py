@@ -11,7 +11,7 @@ from peerpulse.errors import PeerpulseError, PeerpulseWarning
 from peerpulse.models import saving
 from peerpulse.pipeline import labels, training
 from peerpulse.pipeline.per_post import PerPostStep
-from peerpulse.pipeline.units import Output, StepState, Unit, execute, fingerprint
+from peerpulse.pipeline.units import Output, StepState, Unit, fingerprint
 from peerpulse.progress import Progress
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
@@ -38,6 +38,10 @@ class Job:
     def __post_init__(self) -> None:
         if self.min_words < 0 or (self.max_words is not None and self.max_words < self.min_words):
             raise PeerpulseError(f"No post can have {self.min_words} to {self.max_words} words. Check the limits.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker loads the model from its files."""
+        return {name: value for name, value in vars(self).items() if name != "model"}
 
     @cached_property
     def model(self) -> "Trained":
@@ -67,19 +71,20 @@ class Job:
 def classify(folder: StudyFolder, selection: Selection, job: Job, progress: Progress) -> None:
     with folder.writing():
         book = _matching_codebook(folder, job)
-        size = 16_000_000 if job.settings["fast"] else 600_000
-        step = PerPostStep(f"{STEP} {job.name}", "classified", job.settings, job.label, size)
-        units, keep = step.plan(folder, selection)
+        fast = job.settings["fast"]
+        step = PerPostStep(
+            f"{STEP} {job.name}", "classified", job.settings, job.label, 16_000_000 if fast else 600_000, not fast
+        )
         own = training.trained(folder).get(job.name)
         first = []
         # Held-out predictions arrive and leave with the predictions, so the two are always of one model.
         if own and own.details["model"] == job.settings["model"] and "validated" in own.parts:
             part = own.parts["validated"]
             first = [Unit("held out", fingerprint(part.sha256), partial(_held_out, folder.scan_parts([part])), 0)]
-        elif book and units:
-            _warn_if_seen(folder, job)
         before = step.covered(folder)
-        execute(folder, step.name, first + units, progress, title="Classifying", settings=step.settings, keep=keep)
+        units = step.run(folder, selection, progress, "Classifying", first)
+        if book and units and not first:
+            _warn_if_seen(folder, job)
         if not units:
             progress.say("The predictions are up to date." if before else "No post passes the filters.")
             return

@@ -53,8 +53,7 @@ def compare(
         }
         work = partial(_count, request.dictionary, counting["dictionary"])
         step = PerPostStep(COUNT_STEP, "categories", counting, work, unit_bytes=4_000_000)
-        units, keep = step.plan(folder, selection)
-        execute(folder, COUNT_STEP, units, progress, title="Counting word categories", settings=counting, keep=keep)
+        step.run(folder, selection, progress, "Counting word categories")
 
         if request.models or request.grouping.kind == "label":
             # Another tier would replace every label that the study has.

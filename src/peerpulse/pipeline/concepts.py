@@ -6,7 +6,7 @@ import polars as pl
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline.per_post import PerPostStep
-from peerpulse.pipeline.units import Output, StepState, execute
+from peerpulse.pipeline.units import Output, StepState
 from peerpulse.progress import Progress
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
@@ -49,9 +49,9 @@ def find(folder: StudyFolder, selection: Selection, vocabulary: Sources | None, 
     """Without a vocabulary, use the study's last one, or else the default."""
     with folder.writing():
         last = folder.catalogue.setting(STEP) or {}
-        step = _step(source_names(vocabulary or last.get("vocabulary")))
-        units, keep = step.plan(folder, selection)
-        execute(folder, STEP, units, progress, title="Finding drugs and symptoms", settings=step.settings, keep=keep)
+        _step(source_names(vocabulary or last.get("vocabulary"))).run(
+            folder, selection, progress, "Finding drugs and symptoms"
+        )
 
 
 def state(folder: StudyFolder) -> StepState | None:

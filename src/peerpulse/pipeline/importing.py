@@ -2,10 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.pipeline import arrivals
+from peerpulse.pipeline.arrivals import Arrival, Job
 from peerpulse.pipeline.intake import STEP, Feed, Imported, Intake, summary
 from peerpulse.pipeline.units import StepState, fingerprint
 from peerpulse.progress import Progress
@@ -13,10 +17,11 @@ from peerpulse.sources.batch import Batch
 from peerpulse.sources.filters import import_filters, narrowed
 from peerpulse.sources.folders import Member, is_container, members
 from peerpulse.sources.options import ReadOptions
-from peerpulse.sources.reader import member_batches, no_posts_in, read_batches
+from peerpulse.sources.reader import no_posts_in, read_batches
 from peerpulse.sources.source import File
 from peerpulse.sources.table import Note
 from peerpulse.study.folder import StudyFolder
+from peerpulse.workers import Workers
 
 __all__ = ["STEP", "Imported", "describe", "import_files", "import_stream", "imports", "state", "stream_so_far"]
 
@@ -61,12 +66,11 @@ def import_stream(
     with folder.writing(create=True):
         source = _stream_source(name)
         feed = Feed(Intake(folder, keep_identities), source, name, options)
-        filters, add = import_filters(feed.options), feed.adder(source)
+        filters, numbered = import_filters(feed.options), enumerate(batches, feed.batches_of(source) + 1)
+        arriving = (Arrival(source, None, number, False, narrowed(batch, filters)) for number, batch in numbered)
         with progress.task(f"Importing {name}", None) as advance, feed.reading():
             feed.changed = True  # a stream that gives nothing is recorded too
-            for number, batch in enumerate(batches, feed.batches_of(source) + 1):
-                add(narrowed(batch, filters), number, False)
-                advance(batch.rows)
+            _take(feed, arrivals.hiding(arriving, feed.secret), Workers(), advance)
         return feed.result()
 
 
@@ -109,7 +113,7 @@ def _stream_source(name: str) -> str:
 
 def _import(intake: Intake, path: Path, options: ReadOptions, progress: Progress) -> Imported:
     digest, label = _Digests(intake), path.resolve().name if path.is_dir() else path.name
-    container = is_container(path)
+    container, workers = is_container(path), intake.folder.workers
     source = fingerprint("folder", path.resolve())[:16] if container else digest(path)
     feed = Feed(intake, source, label, options, digest.stamps)
     if feed.replaces:
@@ -117,9 +121,9 @@ def _import(intake: Intake, path: Path, options: ReadOptions, progress: Progress
     passed_over: list[str] = []
     with progress.task(f"Importing {label}", None) as advance, feed.reading():
         if container:
-            passed_over = _read_members(feed, path, digest, advance)
+            passed_over = _read_members(feed, path, digest, workers, advance)
         elif not feed.has(source):
-            _read(feed.adder(source), read_batches(path, feed.options), advance)
+            _take(feed, arrivals.of_file(source, None, read_batches(path, feed.options), feed.secret), workers, advance)
     result = feed.result()
     progress.say(describe(result) if feed.changed else f"{label} is already in the study.")
     if passed_over:
@@ -127,32 +131,34 @@ def _import(intake: Intake, path: Path, options: ReadOptions, progress: Progress
     return result
 
 
-def _read_members(feed: Feed, path: Path, digest: "_Digests", advance: Callable[[int], None]) -> list[str]:
+def _read_members(
+    feed: Feed, path: Path, digest: "_Digests", workers: Workers, advance: Callable[[int], None]
+) -> list[str]:
     """Returns the names of the new files that hold no posts."""
-    passed_over: dict[str, str] = {}
     had_posts = feed.has_posts
     with members(path) as found:
-        for member in found:
-            if feed.has(identity := _identity(member, digest)):
-                continue
-            if batches := member_batches(member, feed.options):
-                _read(feed.adder(identity, member.name), batches, advance)
-                had_posts = True
+        new = ((identity, member) for member in found if not feed.has(identity := _identity(member, digest)))
+        jobs = chain.from_iterable(arrivals.of_member(*each, feed.options, feed.secret) for each in new)
+        passed_over = _take(feed, jobs, workers, advance)
+    names = [str(arrival.name) for arrival in passed_over]
+    if not had_posts and not feed.changed:
+        raise no_posts_in(path, names)
+    for arrival in passed_over:
+        feed.pass_over(arrival.member, Note.NOT_POSTS.value)
+    return names
+
+
+def _take(feed: Feed, jobs: Iterable[Job], workers: Workers, advance: Callable[[int], None]) -> list[Arrival]:
+    """Add the batches that the jobs give, and return the arrivals that have none."""
+    empty = []
+    with closing(workers.run(jobs)) as results:
+        for arrival in chain.from_iterable(results):
+            if arrival.batch is None:
+                empty.append(arrival)
             else:
-                passed_over[identity] = member.name
-    if not had_posts:
-        raise no_posts_in(path, list(passed_over.values()))
-    for identity in passed_over:
-        feed.pass_over(identity, Note.NOT_POSTS.value)
-    return list(passed_over.values())
-
-
-def _read(add: Callable[[Batch, int, bool], None], batches: Iterator[Batch], advance: Callable[[int], None]) -> None:
-    following, number = next(batches, None), 0
-    while batch := following:
-        following, number = next(batches, None), number + 1
-        add(batch, number, following is None)
-        advance(batch.rows)
+                feed.add(arrival, arrival.batch)
+                advance(arrival.batch.rows)
+    return empty
 
 
 def _identity(member: Member, digest: "_Digests") -> str:

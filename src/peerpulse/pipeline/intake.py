@@ -6,7 +6,7 @@ gathered into units named `SOURCE/N`, each of which lists those that it holds: t
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.pipeline.arrivals import Arrival
 from peerpulse.pipeline.units import Output, Unit, fingerprint, finish
 from peerpulse.sources.batch import Batch, total
 from peerpulse.sources.options import ReadOptions
@@ -23,8 +24,6 @@ from peerpulse.study.blocklist import Blocklist
 from peerpulse.study.catalogue import Finished
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import Key, keeps_identities, pseudonyms_in
-from peerpulse.study.pseudonyms import Pseudonymiser
-from peerpulse.study.roles import with_roles
 
 STEP = "import"
 _UNIT_ROWS, _UNIT_BYTES, _UNIT_SECONDS = 10_000, 2**27, 30
@@ -126,6 +125,7 @@ class Feed:
             for member, number, is_last in unit.details["batches"]:
                 self._done[member][number] = is_last
         self._held: list[tuple[tuple[str, int, bool], Batch]] = []
+        self._new: tuple[str, NewPosts] | None = None  # of the member that is being read
         self._rows = self._bytes = self._forgotten = 0
         self._stored_at = time.monotonic()
         self._stamps = {} if stamps is None else stamps
@@ -157,27 +157,32 @@ class Feed:
         if self.changed or (self._units and not self.result().complete):
             self._store(complete=True)
 
-    def adder(self, member: str, name: str | None = None) -> Callable[[Batch, int, bool], None]:
-        """Takes a member's batches in order, each with its number and whether it is the last."""
-        key, new = self._intake.key, NewPosts(self._intake.known)
-        hide = Pseudonymiser(key) if key else lambda posts: posts
+    @property
+    def secret(self) -> bytes | None:
+        return self._intake.key.secret if self._intake.key else None
 
-        def add(batch: Batch, number: int, is_last: bool) -> None:
-            # Stored batches are pseudonymised too: what they show about a column holds for the later ones.
-            offered = len(batch.posts)
-            batch = replace(batch, posts=self._intake.blocklist.screen(hide(with_roles(batch.posts))))
-            if number in self._done[member]:
-                new.look_at(batch)
-                return
-            # A member's name is often an account's, so it goes only where the record does.
-            record = pl.concat_str(pl.lit(f"{name}: "), "record", ignore_nulls=True) if name else pl.col("record")
-            origin = {"source": pl.lit(member), "file": pl.lit(self._label)}
-            rejected = batch.rejected.select(**origin, row="row", reason="reason", record=record)
-            rejected = without_records(rejected) if self._intake.blocklist.in_force else rejected
-            self._forgotten += offered - len(batch.posts)
-            self._hold((member, number, is_last), replace(new.take(batch), rejected=rejected))
-
-        return add
+    def add(self, arrival: Arrival, batch: Batch) -> None:
+        """Takes each member's batches in order, and one member after another."""
+        member, intake, offered = arrival.member, self._intake, len(batch.posts)
+        if self._new is None or self._new[0] != member:
+            self._new = member, NewPosts(intake.known)
+        new = self._new[1]
+        batch = replace(batch, posts=intake.blocklist.screen(batch.posts))
+        if arrival.number in self._done[member]:
+            new.look_at(batch)
+            return
+        if intake.key:
+            for pseudonym, identity in arrival.identities.items():
+                intake.key.given.setdefault(pseudonym, identity)
+        # A member's name is often an account's, so it goes only where the record does.
+        record = pl.col("record")
+        if arrival.name:
+            record = pl.concat_str(pl.lit(f"{arrival.name}: "), record, ignore_nulls=True)
+        origin = {"source": pl.lit(member), "file": pl.lit(self._label)}
+        rejected = batch.rejected.select(**origin, row="row", reason="reason", record=record)
+        rejected = without_records(rejected) if intake.blocklist.in_force else rejected
+        self._forgotten += offered - len(batch.posts)
+        self._hold((member, arrival.number, arrival.is_last), replace(new.take(batch), rejected=rejected))
 
     def pass_over(self, member: str, note: str) -> None:
         self._hold((member, 1, True), Batch(pl.DataFrame(), pl.DataFrame(), "", {}, {note: 1}))

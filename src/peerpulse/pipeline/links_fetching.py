@@ -82,7 +82,9 @@ def follow_links(folder: StudyFolder, selection: Selection, options: LinkOptions
                 addresses[canonical(link)] = None
         visits = {a: visit for a, visit in links.known_visits(folder).items() if not options.tries_again(visit)}
         private = not keeps_identities(folder)
-        crawl = Crawl(web, visits, lambda address: private and bool(_PROFILE.match(address)))
+        crawl = Crawl(
+            web, visits, lambda address: private and bool(_PROFILE.match(address)), folder.workers.unthreaded()
+        )
         findings, counted = _Findings(folder, private), 0
         try:
             with progress.task("Following links", len(addresses)) as advance:

@@ -4,14 +4,15 @@ A post is worked on once for a given model and settings, whichever cohort it was
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from peerpulse.pipeline.units import Output, Unit, fingerprint
+from peerpulse.pipeline.units import Output, Unit, execute, fingerprint
+from peerpulse.progress import Progress
 from peerpulse.study.catalogue import Finished, Part
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
@@ -21,13 +22,35 @@ _BYTES_PER_POST = 20  # so that a run of tiny posts is bounded too
 
 @dataclass(frozen=True)
 class PerPostStep:
-    """`table` is the output that has exactly one row, with a `post_id`, for each post that `work` is given."""
+    """`table` is the output that has exactly one row, with a `post_id`, for each post that `work` is given.
+
+    `fills_cores` says that a single unit keeps a whole machine busy.
+    """
 
     name: str
     table: str
     settings: dict[str, Any]
     work: Callable[[pl.DataFrame], Output]
     unit_bytes: int
+    fills_cores: bool = False
+
+    def run(
+        self, folder: StudyFolder, selection: Selection, progress: Progress, title: str, first: Sequence[Unit] = ()
+    ) -> list[Unit]:
+        """Do the units `first` and then the selected posts that have no result yet. Returns the units of the posts."""
+        units, keep = self._plan(folder, selection)
+        workers = folder.workers.unthreaded() if self.fills_cores else folder.workers
+        execute(
+            folder,
+            self.name,
+            [*first, *units],
+            progress,
+            title=title,
+            settings=self.settings,
+            keep=keep,
+            workers=workers,
+        )
+        return units
 
     def current(self, folder: StudyFolder) -> dict[Part, list[Finished]]:
         """For each part of posts, the finished units that still hold."""
@@ -39,7 +62,7 @@ class PerPostStep:
     def covered(self, folder: StudyFolder) -> int:
         return sum(unit.parts[self.table].rows for units in self.current(folder).values() for unit in units)
 
-    def plan(self, folder: StudyFolder, selection: Selection) -> tuple[list[Unit], list[str]]:
+    def _plan(self, folder: StudyFolder, selection: Selection) -> tuple[list[Unit], list[str]]:
         """Units for the selected posts that have no result yet, sized in bytes of text; and the units to keep."""
         units, keep = [], []
         for part, finished in self.current(folder).items():

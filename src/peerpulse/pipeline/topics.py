@@ -135,7 +135,9 @@ def _prepare(
     if calendar is None:
         work = partial(Output, {}, details | {"why": "No selected post has a date, so topics cannot be tracked."})
     elif options["method"] == "recipe":
-        work = partial(_work, "recipe", documents, calendar, fitting, details | {"family": fingerprint(details)})
+        work = partial(
+            _work, "recipe", documents, calendar, fitting, details | {"family": fingerprint(details)}, folder.workers
+        )
     else:
         model = _fit(folder, documents, fitting, details, progress, refit=refit)
         if "why" not in model.details:
@@ -185,13 +187,13 @@ def _read(
         Unit(part.file, fingerprint(shared), partial(_work, "read_pages", folder.scan_parts([part]), scans, calendar))
         for part in (folder.catalogue.parts("pages") if documents.pages is not None else [])
     ]
-    execute(folder, PAGE_STEP, units, progress, title="Giving pages their topics")
+    execute(folder, PAGE_STEP, units, progress, title="Giving pages their topics", workers=folder.workers)
     page_topics, units = folder.scan("page_topics") if units else None, []
     for part in folder.catalogue.parts("posts"):
         batch = replace(documents, posts=selection.narrow(folder.scan_parts([part])), pages=None)
         work = partial(_work, "read_posts", batch, page_topics, scans, calendar)
         units.append(Unit(part.file, fingerprint(shared), work, part.rows))
-    execute(folder, POST_STEP, units, progress, title="Giving posts their topics")
+    execute(folder, POST_STEP, units, progress, title="Giving posts their topics", workers=folder.workers)
 
 
 def _scans(folder: StudyFolder, unit: Finished) -> dict[str, pl.LazyFrame]:

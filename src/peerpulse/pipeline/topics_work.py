@@ -16,6 +16,7 @@ from peerpulse.topics.lineages import Lineages, trace
 from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model
 from peerpulse.topics.recipe import follow_recipe
 from peerpulse.topics.tracking import describe_settings
+from peerpulse.workers import Workers
 
 Scans = dict[str, pl.LazyFrame]
 
@@ -59,7 +60,9 @@ def conclude(
     return Output(_results(trace(tally, fitted, calendar), fitted, tags), details | {"settings": settings})
 
 
-def recipe(documents: Documents, calendar: Calendar, options: dict[str, Any], details: dict[str, Any]) -> Output:
+def recipe(
+    documents: Documents, calendar: Calendar, options: dict[str, Any], details: dict[str, Any], workers: Workers
+) -> Output:
     rows = documents.everything(documents.page_dates())
     if (size := rows.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect().item()) > _RECIPE_BYTES:
         raise PeerpulseError(
@@ -67,7 +70,7 @@ def recipe(documents: Documents, calendar: Calendar, options: dict[str, Any], de
             " Add a filter, or use --method evidence."
         )
     batch, options = rows.collect(), options | {"min_authors": MIN_AUTHORS}
-    lineages, found, model = follow_recipe(prepare(batch), calendar, workers=None, **options)
+    lineages, found, model = follow_recipe(prepare(batch), calendar, workers=workers, **options)
     pages = _keyed(batch, found, "url").filter(batch["page"])
     own = _keyed(batch, found, "post_id").filter(~batch["page"])
     topics = _post_topics(documents, own, pages.lazy())

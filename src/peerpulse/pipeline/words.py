@@ -21,8 +21,7 @@ SAMPLE_POSTS = 20_000
 def normalise(folder: StudyFolder, selection: Selection, normaliser: Normaliser, progress: Progress) -> None:
     with folder.writing():
         step = PerPostStep(COPY_STEP, "normalised", normaliser.settings, partial(_copy, normaliser), 20_000_000)
-        units, keep = step.plan(folder, selection)
-        execute(folder, COPY_STEP, units, progress, title="Normalising", settings=step.settings, keep=keep)
+        step.run(folder, selection, progress, "Normalising")
         count_words(folder, selection, progress, normaliser)
 
 

@@ -40,7 +40,27 @@ def pseudonyms_in(rows: pl.DataFrame) -> set[str]:
     return {name for column in columns for name in column.explode().drop_nulls().unique().to_list()}
 
 
-class Key:
+class Pseudonyms:
+    """Gives out the pseudonyms of one secret, and notes in `given` what each stands for."""
+
+    def __init__(self, secret: bytes) -> None:
+        self.secret = secret
+        self.given: dict[str, str] = {}
+
+    def pseudonym(self, kind: str, identity: str, spelling: str | None = None) -> str:
+        """The stable stand-in for an identity. `spelling` is what `identities` gives back, if that differs."""
+        size = 10 if kind == "post" else 6  # a study has many more posts than people, and two must never share an id
+        name = f"{kind}_{hashlib.blake2b(identity.encode(), key=self.secret, digest_size=size).hexdigest()}"
+        self.given.setdefault(name, spelling or identity)
+        return name
+
+    def account(self, name: str) -> str:
+        """`Sam`, `@sam` and `u/SAM` are one account."""
+        bare = name.strip().lstrip("@/").removeprefix("u/")
+        return self.pseudonym("user", bare.casefold(), bare)
+
+
+class Key(Pseudonyms):
     def __init__(self, folder: StudyFolder, *, create: bool = False) -> None:
         self.path = key_path(folder)
         if not self.path.is_file():
@@ -55,30 +75,17 @@ class Key:
                 with transaction(draft, _SCHEMA) as database:
                     database.execute("INSERT INTO secret VALUES (?)", [secrets.token_bytes(32)])
         with transaction(self.path) as database:
-            (self._secret,) = database.execute("SELECT value FROM secret").fetchone()
-        self._unsaved: dict[str, str] = {}
-
-    def pseudonym(self, kind: str, identity: str, spelling: str | None = None) -> str:
-        """The stable stand-in for an identity. `spelling` is what `identities` gives back, if that differs."""
-        size = 10 if kind == "post" else 6  # a study has many more posts than people, and two must never share an id
-        name = f"{kind}_{hashlib.blake2b(identity.encode(), key=self._secret, digest_size=size).hexdigest()}"
-        self._unsaved.setdefault(name, spelling or identity)
-        return name
-
-    def account(self, name: str) -> str:
-        """`Sam`, `@sam` and `u/SAM` are one account."""
-        bare = name.strip().lstrip("@/").removeprefix("u/")
-        return self.pseudonym("user", bare.casefold(), bare)
+            super().__init__(*database.execute("SELECT value FROM secret").fetchone())
 
     def save(self, rejected: Iterable[tuple[str, int, str]] = (), only: set[str] | None = None) -> None:
         """Store the pseudonyms given out so far, or `only` some; and rejected rows, which may name anyone anywhere."""
-        names = sorted(self._unsaved if only is None else only & self._unsaved.keys())
-        identities = [(name, self._unsaved[name]) for name in names]
+        names = sorted(self.given if only is None else only & self.given.keys())
+        identities = [(name, self.given[name]) for name in names]
         with transaction(self.path) as database:
             database.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?)", identities)
             database.executemany("INSERT OR REPLACE INTO rejected VALUES (?, ?, ?)", rejected)
         for name in names:
-            del self._unsaved[name]
+            del self.given[name]
 
     def identities(self) -> dict[str, str]:
         with transaction(self.path) as database:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import cast
 
 import polars as pl
 
 from peerpulse.sources.columns import is_account_column
 from peerpulse.sources.ids import ID_COLUMNS, PLATFORM_ID
 from peerpulse.study import identifiers as patterns
-from peerpulse.study.key import PSEUDONYM, Key
+from peerpulse.study.key import PSEUDONYM, Pseudonyms
 from peerpulse.text.markup import DOSE_RATES
 
 _HANDLED = {*ID_COLUMNS, "author", "text", "quoted", "author_role"}
@@ -28,7 +30,6 @@ _EMAIL_IN_ADDRESS = re.compile(patterns.EMAIL.replace("@", "(?:@|%40)"), re.IGNO
 _PROFILE = patterns.PROFILE.replace(r"\b", r"(?-u:\b)")  # Polars is slow at the edges of Unicode words
 _IN_A_WORD = rf"(?i)@|%40|(?-u:\b)u/|did:|{_PROFILE}"
 _LONG_NUMBER = r"[0-9](?:[ .()-]{0,2}[0-9]){7}"
-_REMEMBERED_ACCOUNTS = 500_000
 
 
 @cache
@@ -47,30 +48,45 @@ def _identities(platform: str | None) -> re.Pattern[str]:
     return re.compile(f"{named}|(?P<call>{patterns.CALL_WORD})(?P<bare>{patterns.BARE_PHONE})", re.IGNORECASE)
 
 
-class Pseudonymiser:
-    """Serves the batches of one file, and treats each column alike in all of them."""
+@dataclass(frozen=True)
+class Treatment:
+    """What the batches of one file have shown so far, so that each column is treated alike in all of them."""
 
-    def __init__(self, key: Key) -> None:
-        self._key = key
-        self._account = lru_cache(_REMEMBERED_ACCOUNTS)(key.account)
-        self._account_columns: set[str] = set()
-        self._platform: str | None = None
-        self._ids_name_people: bool | None = None
+    platform: str | None = None
+    ids_name_people: bool | None = None
+    account_columns: frozenset[str] = frozenset()
+
+    def after(self, posts: pl.DataFrame) -> "Treatment":
+        if posts.is_empty():
+            return self
+        authors, known = posts["author"], self
+        if self.ids_name_people is None:
+            platform = cast(str | None, posts["id"].str.extract(f"({PLATFORM_ID})").str.strip_suffix(":").max())
+            named = (_mostly(_holds_author(posts[name], authors)) for name in ID_COLUMNS)
+            known = Treatment(platform, not platform and any(named))
+        others = known.other_columns(posts)
+        accounts = {name for name in others if is_account_column(name)}
+        if not known.platform:
+            names = authors.filter(authors.str.contains(r"\D")).unique().str.to_lowercase().implode()
+            accounts.update(name for name in others if _mostly(posts[name].str.to_lowercase().is_in(names)))
+        return replace(known, account_columns=known.account_columns | accounts)
+
+    def other_columns(self, posts: pl.DataFrame) -> list[str]:
+        left = _HANDLED | _NEVER_PERSONAL if self.platform else _HANDLED
+        return [name for name, kind in posts.schema.items() if kind == pl.String and name not in left]
+
+
+def pseudonymise(posts: pl.DataFrame, treatment: Treatment, key: Pseudonyms) -> pl.DataFrame:
+    """`treatment` has seen these posts."""
+    return posts if posts.is_empty() else _Pseudonymiser(treatment, key)(posts)
+
+
+class _Pseudonymiser:
+    def __init__(self, treatment: Treatment, key: Pseudonyms) -> None:
+        self._treatment, self._platform, self._key, self._account = treatment, treatment.platform, key, key.account
 
     def __call__(self, posts: pl.DataFrame) -> pl.DataFrame:
-        if posts.is_empty():
-            return posts
-        authors = posts["author"]
-        if self._ids_name_people is None:
-            self._platform = posts["id"].str.extract(f"({PLATFORM_ID})").str.strip_suffix(":").max()  # type: ignore[assignment]
-            named = (_mostly(_holds_author(posts[name], authors)) for name in ID_COLUMNS)
-            self._ids_name_people = not self._platform and any(named)
-        left = _HANDLED | _NEVER_PERSONAL if self._platform else _HANDLED
-        others = [name for name, kind in posts.schema.items() if kind == pl.String and name not in left]
-        self._account_columns.update(name for name in others if is_account_column(name))
-        if not self._platform:
-            names = authors.filter(authors.str.contains(r"\D")).unique().str.to_lowercase().implode()
-            self._account_columns.update(n for n in others if _mostly(posts[n].str.to_lowercase().is_in(names)))
+        authors, others = posts["author"], self._treatment.other_columns(posts)
         posts = self._without_own_sites(posts)
         return posts.with_columns(
             *(self._ids(posts[name]) for name in ID_COLUMNS),
@@ -105,14 +121,14 @@ class Pseudonymiser:
             platform = match[0] if (match := re.match(PLATFORM_ID, value)) else ""
             return platform + self._key.pseudonym("post", value[len(platform) :])
 
-        if self._ids_name_people:
+        if self._treatment.ids_name_people:
             return _mapped(ids, hide)
         # The same id must get the same treatment as a post's own, as a parent and as a thread.
         naming = f"(?i)@|^at://|^bluesky:(?:did:|[^/]*\\.)|^mastodon:[a-z]+:|{_PROFILE}"
         return _mapped_where(ids, ids.str.contains(naming), hide)
 
     def _other(self, values: pl.Series, authors: pl.Series) -> pl.Series:
-        if values.name in self._account_columns:
+        if values.name in self._treatment.account_columns:
             return _mapped(values, self._account)
         if values.name != "community" or not self._platform:
             places = _holds_author(values, authors).arg_true()

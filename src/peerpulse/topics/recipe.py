@@ -3,7 +3,8 @@
 It reads the sampler's noise as change, so it reports many events that are not real. It is here for comparison.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.evidence import EVENTS
 from peerpulse.topics.lineages import EDGES, Lineages, count_events, lay_out, list_topics, word_drift
 from peerpulse.topics.model import SWEEPS, TopicModel, build_model
-from peerpulse.workers import thread_count
+from peerpulse.workers import Workers
 
 JACCARD = 0.5
 LEAST_SHARE = 0.01  # of an epoch's tokens; a smaller topic's tokens go to the others
@@ -39,19 +40,21 @@ def follow_recipe(
     coverage: float,
     sweeps: int | None,
     min_authors: int,
-    workers: int | None,
+    workers: Workers,
 ) -> tuple[Lineages, pl.DataFrame, TopicModel]:
     """The lineages of prepared posts, each post's topics in the last epoch that holds it, and the lineages' words."""
     dated = posts.drop_nulls("time")
     vocabulary = choose_vocabulary(dated.filter(~pl.col("duplicate"))["tokens"], coverage).sort()
     epochs = calendar.epochs(dated["time"][0], dated["time"][-1])
 
-    def fit(row: tuple[Any, ...]) -> _Fit | None:
-        inside = dated.filter(pl.col("time").is_between(row[1], row[2], closed="left"))
-        return _fit_epoch(row[0], pool(inside).with_columns(period=pl.lit(row[1])), vocabulary, seed, sweeps or SWEEPS)
+    def jobs() -> Iterator[partial[_Fit | None]]:
+        for epoch, start, end in epochs.iter_rows():
+            inside = pool(dated.filter(pl.col("time").is_between(start, end, closed="left")))
+            yield partial(
+                _fit_epoch, epoch, inside.with_columns(period=pl.lit(start)), vocabulary, seed, sweeps or SWEEPS
+            )
 
-    with ThreadPoolExecutor(thread_count(workers)) as threads:
-        fits = [result for result in threads.map(fit, epochs.iter_rows()) if result is not None]
+    fits = [fit for fit in workers.run(jobs()) if fit is not None]
     ids, edges, events = _link(fits)
     total = max(int(row.max()) for row in ids)
     if total * len(vocabulary) > MAX_CELLS:

@@ -19,7 +19,7 @@ from peerpulse.topics.lineages import Lineages, trace
 from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model
 from peerpulse.topics.recipe import JACCARD, follow_recipe
 from peerpulse.topics.settings import VERSION, check_method
-from peerpulse.workers import thread_count
+from peerpulse.workers import Threads, thread_count
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def track_topics(
     posts = prepare(posts)
     options: dict[str, Any] = {"seed": seed, "coverage": coverage, "sweeps": sweeps, "min_authors": min_authors}
     if method == "recipe":
-        lineages, documents, fitted = follow_recipe(posts, calendar, workers=workers, **options)
+        lineages, documents, fitted = follow_recipe(posts, calendar, workers=Threads(workers), **options)
     else:
         fitted = fit_model(posts, previous=previous, **options)
         documents, tally = assign(posts, fitted, calendar, workers=workers)

@@ -33,15 +33,17 @@ class Speller:
         for word in meanings:
             if len(word) >= _SHORTEST_BY_SOUND:
                 self._by_sound[_sound(word)].append(word)
+        self._outlines = {outline for word in meanings for outline in _outlines(word)}
         self.correct = lru_cache(200_000)(self._correct)
 
     def _correct(self, word: str) -> str:
         if not (SHORTEST <= len(word) <= _LONGEST and word.isascii() and word.isalpha()) or word in self._real:
             return word
+        alike = self._by_sound.get(_sound(word), []) if len(word) >= _SHORTEST_BY_SOUND else []
+        if not alike and self._outlines.isdisjoint(_outlines(word)):
+            return word
         edits = _edits(word)
-        near = self._meanings.keys() & edits
-        if not near and len(word) >= _SHORTEST_BY_SOUND:
-            near = {other for other in self._by_sound.get(_sound(word), ()) if not edits.isdisjoint(_edits(other))}
+        near = self._meanings.keys() & edits or {other for other in alike if not edits.isdisjoint(_edits(other))}
         if len({self._meanings[other] for other in near}) != 1:
             return word
         best = min(near, key=lambda other: (_sound(other) != _sound(word), other))
@@ -49,6 +51,11 @@ class Speller:
         # A word may also be two run together, or a drug too new to be listed. Then it must sound the same as well.
         joined = any(word[:at] in self._real and word[at:] in self._real for at in range(4, len(word) - 3))
         return word if rivals or ((joined or is_drug(word)) and _sound(word) != _sound(best)) else best
+
+
+def _outlines(word: str) -> list[str]:
+    """The word, and the word without any one later letter. Two words that are one slip apart have one in common."""
+    return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
 
 
 def _edits(word: str) -> set[str]:

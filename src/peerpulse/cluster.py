@@ -1,0 +1,127 @@
+"""Running jobs on Dask's workers. They share the study's folder, and only the command itself changes the catalogue."""
+
+import os
+import pickle
+import secrets
+import threading
+import time
+import warnings
+from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import polars as pl
+
+from peerpulse import __version__
+from peerpulse.errors import PeerpulseError, PeerpulseWarning
+from peerpulse.models.base import FOLDER_VARIABLE
+from peerpulse.progress import Progress
+from peerpulse.workers import Jobs, Result, Workers, in_order
+
+try:
+    import dask
+    from distributed import Client, KilledWorker
+except ImportError:
+    raise PeerpulseError('--scheduler needs Dask. Install it in the clone with: pip install ".[cluster]"') from None
+
+_CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 5
+_JOBS_PER_THREAD = 2  # one at work and one waiting
+_GO_ON = "Finished work is kept: run the same command to go on."
+_caught = threading.local()
+
+
+class Cluster(Workers):
+    """`scheduler` is an address, or the file that `dask scheduler --scheduler-file` wrote."""
+
+    def __init__(self, scheduler: str | os.PathLike[str], study: Path, progress: Progress) -> None:
+        self._name, self._study, self._progress = os.fspath(scheduler), study, progress
+        self._threads, self._counted = 0, -float(_RECOUNT_SECONDS)
+        is_file = self._name.endswith(".json") or Path(self._name).is_file()
+        if is_file and not Path(self._name).is_file():
+            raise PeerpulseError(f"There is no scheduler file {self._name}. Start the scheduler first.")
+        try:
+            place = {"scheduler_file" if is_file else "address": self._name}
+            self._client = Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise PeerpulseError(
+                f"Cannot reach a Dask scheduler at {self._name} ({error.__cause__ or error}). Check the address, such"
+                " as tls://10.0.0.5:8786, and for TLS the certificate: see docs/cluster.md."
+            ) from error
+        address = urlsplit(self._client.scheduler.address)
+        if address.scheme == "tcp" and address.hostname not in ("127.0.0.1", "::1", "localhost"):
+            warnings.warn(
+                f"{self._name} has no TLS: whoever can reach it can read the posts and run programs as you."
+                " docs/cluster.md shows how to close it.",
+                PeerpulseWarning,
+                stacklevel=2,
+            )
+
+    def run(self, jobs: Jobs[Result]) -> Generator[Result, None, None]:
+        with self._explained():
+            for result, remarks in in_order(map(self._submit, jobs), self._window):
+                for remark in remarks:
+                    warnings.warn(remark, PeerpulseWarning, stacklevel=2)
+                yield result
+
+    def _submit(self, job: object) -> Any:
+        # The job goes as bytes, so that a worker checks its versions before it unpacks what may not fit them.
+        arguments = pickle.dumps(job), _versions(), self._study.absolute(), os.environ.get(FOLDER_VARIABLE)
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+            return self._client.submit(_work, *arguments, key=f"peerpulse-{secrets.token_hex(16)}")
+
+    def _window(self) -> int:
+        """Workers come and go, as under a batch queue."""
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+            if not self._threads:
+                self._progress.say(f"Waiting for a worker to join {self._name}.")
+        return _JOBS_PER_THREAD * self._threads + 1
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker as error:
+            raise PeerpulseError(
+                f"One unit of work killed several workers in turn, most likely for lack of memory. {_GO_ON}"
+            ) from error
+        except Exception as error:
+            if isinstance(error, CancelledError) or self._client.status != "running":
+                raise PeerpulseError(f"The scheduler at {self._name} has gone. {_GO_ON}") from error
+            raise
+
+
+def _versions() -> str:
+    return f"peerpulse {__version__} and Polars {pl.__version__}"
+
+
+def _work(job: bytes, versions: str, study: Path, models: str | None) -> tuple[Any, list[str]]:
+    """On a worker: the job's result, and the warnings that it gave."""
+    if versions != _versions():
+        raise PeerpulseError(f"A worker has {_versions()}, where this command has {versions}. Install the same.")
+    if not study.is_dir():
+        raise PeerpulseError(f"A worker cannot see {study}. Keep the study in a folder that all machines share.")
+    if models:
+        os.environ[FOLDER_VARIABLE] = models
+    _catch_warnings()
+    _caught.remarks = []
+    return pickle.loads(job)(), _caught.remarks
+
+
+@cache
+def _catch_warnings() -> None:
+    """`warnings.catch_warnings` would mix up the jobs of a worker's threads."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, *details: Any, **more: Any) -> None:
+        if isinstance(message, PeerpulseWarning) and hasattr(_caught, "remarks"):
+            _caught.remarks.append(str(message))
+        else:
+            usual(message, *details, **more)
+
+    warnings.showwarning = show
+    warnings.simplefilter("always", PeerpulseWarning)
