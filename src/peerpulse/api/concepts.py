@@ -1,7 +1,5 @@
 """Finding drugs, symptoms, conditions and procedures."""
 
-from functools import partial
-
 from peerpulse.api.base import StudyBase, Views
 from peerpulse.pipeline import concepts
 from peerpulse.pipeline.units import StepState
@@ -22,8 +20,8 @@ class ConceptMethods(StudyBase):
     def _views(self) -> Views:
         views = {name: view for name, view in super()._views().items() if name != concepts.SEARCHED}
         if concepts.TABLE in views:
-            views["concept_totals"] = partial(concepts.totals, self.folder, self.selection())
-            views["drug_symptoms"] = partial(concepts.drug_symptoms, self.folder, self.selection())
+            views["concept_totals"] = lambda: concepts.totals(concepts.mentions(self.folder, self.selection()))
+            views["drug_symptoms"] = lambda: concepts.drug_symptoms(concepts.mentions(self.folder, self.selection()))
         return views
 
     def _states(self) -> list[StepState | None]:

@@ -5,9 +5,10 @@ from functools import partial
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.pipeline.per_post import PerPostStep
+from peerpulse.pipeline.per_post import PerPostStep, results
 from peerpulse.pipeline.units import Output, StepState
 from peerpulse.progress import Progress
+from peerpulse.study.catalogue import Part
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.text.concepts.loading import Sources, load_vocabulary, source_names, vocabulary_digest
@@ -15,6 +16,7 @@ from peerpulse.text.richness import MIN_AUTHORS
 
 STEP = TABLE = "concepts"
 SEARCHED = "concept_posts"
+_MENTIONS = {"post_id": pl.String(), "concept": pl.String(), "kind": pl.String(), "negated": pl.Boolean()}
 
 
 def _step(sources: list[str]) -> PerPostStep:
@@ -71,11 +73,11 @@ def state(folder: StudyFolder) -> StepState | None:
     return StepState(STEP, summary, f"{missing:,} posts not searched" if missing else None)
 
 
-def totals(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
+def totals(mentions: pl.DataFrame) -> pl.LazyFrame:
     """A row per concept: the `authors` and `posts` that affirm it, and its `mentions`, of which some are `negated`."""
     affirmed = ~pl.col("negated")
     return (
-        _mentions(folder, selection)
+        mentions.lazy()
         .group_by("kind", "concept")
         .agg(
             authors=pl.col("author").filter(affirmed).drop_nulls().n_unique(),
@@ -83,28 +85,32 @@ def totals(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
             mentions=pl.len(),
             negated=pl.col("negated").sum(),
         )
+        .cast({"kind": pl.String, "concept": pl.String})
         .sort("authors", "posts", "concept", "kind", descending=[True, True, False, False])
     )
 
 
-def drug_symptoms(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
+def drug_symptoms(mentions: pl.DataFrame) -> pl.LazyFrame:
     """`disproportionality` of the mentions that are not negated."""
     from peerpulse.stats.disproportionality import disproportionality
 
-    chosen = _mentions(folder, selection).filter(~pl.col("negated"), pl.col("kind").is_in(["drug", "symptom"]))
-    rows = chosen.select("author", "post", "kind", pl.col("concept").cast(pl.Categorical)).drop_nulls("author")
-    mentions = rows.unique().collect(engine="streaming")
+    affirmed = mentions.lazy().filter(~pl.col("negated")).drop_nulls("author")
     drugs, symptoms = (
-        mentions.filter(kind=kind).select("author", "post", **{kind: "concept"}) for kind in ("drug", "symptom")
+        affirmed.filter(kind=kind).select("author", "post", **{kind: "concept"}).collect()
+        for kind in ("drug", "symptom")
     )
     return disproportionality(drugs, symptoms, MIN_AUTHORS).cast({"drug": pl.String, "symptom": pl.String}).lazy()
 
 
-def _mentions(folder: StudyFolder, selection: Selection) -> pl.LazyFrame:
-    """Mentions with `post` and `author` as hashes. Where no author is known at all, each post stands for one."""
-    posts = selection.posts()
-    signed = posts.select(pl.col("author").is_not_null().any()).collect().item()
-    author = pl.col("author" if signed else "id")
-    authors = posts.select(post=pl.col("id").hash(), author=pl.when(author.is_not_null()).then(author.hash()))
-    mentions = folder.scan(TABLE).select("concept", "kind", "negated", post=pl.col("post_id").hash())
-    return mentions.join(authors, on="post")
+def mentions(folder: StudyFolder, selection: Selection) -> pl.DataFrame:
+    """The cohort's, with `post` and `author` as hashes. Where no author is known at all, each post stands for one."""
+    signed = not selection.posts().select("author").drop_nulls().head(1).collect().is_empty()
+    author, found = pl.col("author" if signed else "id"), results(folder, STEP, TABLE)
+
+    def query(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
+        authors = posts.select(post=pl.col("id").hash(), author=pl.when(author.is_not_null()).then(author.hash()))
+        rows = found[part] if part in found else pl.LazyFrame(schema=_MENTIONS)
+        names = pl.col("concept", "kind").cast(pl.Categorical)
+        return rows.select(names, "negated", post=pl.col("post_id").hash()).join(authors, on="post")
+
+    return selection.by_part(query)

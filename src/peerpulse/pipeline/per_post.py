@@ -54,10 +54,7 @@ class PerPostStep:
 
     def current(self, folder: StudyFolder) -> dict[Part, list[Finished]]:
         """For each part of posts, the finished units that still hold."""
-        by_fingerprint = defaultdict(list)
-        for unit in folder.catalogue.units(self.name):
-            by_fingerprint[unit.fingerprint].append(unit)
-        return {part: by_fingerprint[self._fingerprint(part)] for part in folder.catalogue.parts("posts")}
+        return _by_part(folder, self.name, self.settings)
 
     def covered(self, folder: StudyFolder) -> int:
         return sum(unit.parts[self.table].rows for units in self.current(folder).values() for unit in units)
@@ -78,12 +75,27 @@ class PerPostStep:
             for _, run in due.group_by(pl.col("size").cum_sum().alias("run") // self.unit_bytes, maintain_order=True):
                 work = partial(_work_on_rows, self.work, folder.scan_parts([part]), run["_row"])
                 units.append(
-                    Unit(f"{part.file}@{run['_row'][0]}", self._fingerprint(part), work, int(run["size"].sum()))
+                    Unit(
+                        f"{part.file}@{run['_row'][0]}",
+                        fingerprint(part.sha256, self.settings),
+                        work,
+                        int(run["size"].sum()),
+                    )
                 )
         return units, keep
 
-    def _fingerprint(self, part: Part) -> str:
-        return fingerprint(part.sha256, self.settings)
+
+def results(folder: StudyFolder, step: str, table: str) -> dict[Part, pl.LazyFrame]:
+    """For each part of posts that has any, its rows of a step's table. Joining a part at a time takes little memory."""
+    found = _by_part(folder, step, folder.catalogue.setting(step))
+    return {part: folder.scan_parts(unit.parts[table] for unit in units) for part, units in found.items() if units}
+
+
+def _by_part(folder: StudyFolder, step: str, settings: Any) -> dict[Part, list[Finished]]:
+    by_fingerprint = defaultdict(list)
+    for unit in folder.catalogue.units(step):
+        by_fingerprint[unit.fingerprint].append(unit)
+    return {part: by_fingerprint[fingerprint(part.sha256, settings)] for part in folder.catalogue.parts("posts")}
 
 
 def _work_on_rows(work: Callable[[pl.DataFrame], Output], posts: pl.LazyFrame, rows: pl.Series) -> Output:

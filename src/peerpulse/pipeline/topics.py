@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.pipeline.topics_documents import Documents
+from peerpulse.pipeline.topics_documents import SAMPLE_BYTES, Documents, text_bytes
 from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute, fingerprint
 from peerpulse.progress import Progress
 from peerpulse.study import topic_names
@@ -32,6 +32,7 @@ DEFAULTS: dict[str, Any] = {
     "pages": True,
 }
 _INPUTS = ("posts", "pages", "post_pages")
+_MOST_NEW = 0.05  # of the text that a model was fitted for
 
 
 def track(folder: StudyFolder, selection: Selection, given: dict[str, Any], progress: Progress, *, refit: bool) -> None:
@@ -139,11 +140,12 @@ def _prepare(
             _work, "recipe", documents, calendar, fitting, details | {"family": fingerprint(details)}, folder.workers
         )
     else:
-        model = _fit(folder, documents, fitting, details, progress, refit=refit)
+        model = _fit(folder, selection, documents, fitting, details, progress, refit=refit)
         if "why" not in model.details:
             _read(folder, selection, documents, model, calendar, progress)
             batches = [_scans(folder, unit) for unit in _batches(folder)]
             details |= {"family": model.details["family"], "batches": len(batches)}
+            details |= {"kept": model.fingerprint != _model_fingerprint(model.name, details["inputs"])}
             return partial(_work, "conclude", batches, _scans(folder, model), calendar, fitting, details)
         work = partial(Output, {}, details | {"why": model.details["why"]})
     for step in (PAGE_STEP, POST_STEP):
@@ -153,6 +155,7 @@ def _prepare(
 
 def _fit(
     folder: StudyFolder,
+    selection: Selection,
     documents: Documents,
     fitting: dict[str, Any],
     details: dict[str, Any],
@@ -162,15 +165,33 @@ def _fit(
 ) -> Finished:
     """A model extends the last one of the same cohort and options. Other cohorts' models are kept for their return."""
     name = fingerprint(details["cohort"], details["pages"], fitting)
-    made_from = fingerprint(name, details["inputs"], VERSION, NORMALISER_VERSION)
+    made_from = _model_fingerprint(name, details["inputs"])
     units = {unit.name: unit for unit in folder.catalogue.units(MODEL_STEP)}
     last = None if refit or name not in units or "why" in units[name].details else units[name]
     if refit:
         folder.catalogue.commit(MODEL_STEP, drop=[name])
-    family = {"family": last.details["family"] if last else made_from}
-    work = partial(_work, "fit", documents, fitting, _scans(folder, last) if last else None, family)
+    if last and last.fingerprint != made_from and _still_serves(folder, selection, last):
+        progress.say("The new posts are few and bring no new subject, so the topics stay as they were fitted.")
+        return last
+    about = {"family": last.details["family"] if last else made_from, "parts": len(folder.catalogue.parts("posts"))}
+    work = partial(_work, "fit", documents, fitting, _scans(folder, last) if last else None, about)
     execute(folder, MODEL_STEP, [Unit(name, made_from, work)], progress, title="Finding topics", keep=units.keys())
     return next(unit for unit in folder.catalogue.units(MODEL_STEP) if unit.name == name)
+
+
+def _model_fingerprint(name: str, inputs: str) -> str:
+    return fingerprint(name, inputs, VERSION, NORMALISER_VERSION)
+
+
+def _still_serves(folder: StudyFolder, selection: Selection, model: Finished) -> bool:
+    """Whether a model of a sample can read the posts that came since. A new one would have to read all posts again."""
+    parts, fitted = folder.catalogue.parts("posts"), model.details.get("parts", 0)
+    earlier = fingerprint([*(part.sha256 for part in parts[:fitted]), *contents(folder, *_INPUTS[1:])])
+    if model.details.get("bytes", 0) <= SAMPLE_BYTES or model.fingerprint != _model_fingerprint(model.name, earlier):
+        return False
+    new = selection.narrow(folder.scan_parts(parts[fitted:]))
+    share = text_bytes(new) / model.details["bytes"]
+    return share <= _MOST_NEW and not _module().brings_new_words(Documents(new), _scans(folder, model), share)
 
 
 def _read(
@@ -201,5 +222,9 @@ def _scans(folder: StudyFolder, unit: Finished) -> dict[str, pl.LazyFrame]:
 
 
 def _work(name: str, *arguments: Any) -> Output:
-    output: Output = getattr(import_module("peerpulse.pipeline.topics_work"), name)(*arguments)
+    output: Output = getattr(_module(), name)(*arguments)
     return output
+
+
+def _module() -> Any:
+    return import_module("peerpulse.pipeline.topics_work")

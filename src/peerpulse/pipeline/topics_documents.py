@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-_SAMPLE_BYTES = 20_000_000  # a little over the million tokens that the model fits
+SAMPLE_BYTES = 20_000_000  # a little over the million tokens that the model fits
 _COLUMNS = ("text", "time", "author", "thread_id")
 
 
@@ -33,18 +33,23 @@ class Documents:
         first = pl.col("time", "author").sort_by("time", "author", nulls_last=True).first()
         return linking.group_by("url").agg(first).sort("url").collect(engine="streaming")
 
-    def sample(self, dates: pl.DataFrame) -> pl.DataFrame:
+    def sample(self, dates: pl.DataFrame, most_bytes: int | None = None) -> pl.DataFrame:
         """All documents, or an even share of them if they are many. A thread's posts of one week stay together."""
         documents = self.everything(dates)
-        size = documents.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming").item()
         key = pl.struct(pl.coalesce("thread_id", "id"), pl.col("time").dt.truncate("1w")).hash() / 2.0**64
-        return documents.filter(key <= _SAMPLE_BYTES / max(size, 1)).collect(engine="streaming")
+        return documents.filter(key <= (most_bytes or SAMPLE_BYTES) / max(text_bytes(documents), 1)).collect(
+            engine="streaming"
+        )
 
     def everything(self, dates: pl.DataFrame) -> pl.LazyFrame:
         own = self.own().with_columns(page=False)
         if self.pages is None:
             return own
         return pl.concat([own, dated_pages(self.pages, dates.lazy()).with_columns(page=True)], how="vertical_relaxed")
+
+
+def text_bytes(documents: pl.LazyFrame) -> int:
+    return int(documents.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming").item())
 
 
 def dated_pages(pages: pl.LazyFrame, dates: pl.LazyFrame) -> pl.LazyFrame:

@@ -6,14 +6,14 @@ from typing import Any
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.pipeline.topics_documents import Documents, dated_pages, inherit
+from peerpulse.pipeline.topics_documents import Documents, dated_pages, inherit, text_bytes
 from peerpulse.pipeline.units import Output
 from peerpulse.text.markup import HASHTAG_PATTERN
 from peerpulse.topics.assign import Tally, assign, heard, voices
 from peerpulse.topics.corpus import author_keys, prepare
 from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.lineages import Lineages, trace
-from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model
+from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model, surprising_words
 from peerpulse.topics.recipe import follow_recipe
 from peerpulse.topics.tracking import describe_settings
 from peerpulse.workers import Workers
@@ -21,7 +21,7 @@ from peerpulse.workers import Workers
 Scans = dict[str, pl.LazyFrame]
 
 _LEAST_DOCUMENTS = 30
-_RECIPE_BYTES = 200_000_000
+_RECIPE_BYTES, _GLANCE_BYTES = 200_000_000, 4_000_000
 _CLOUD_WORDS, _HASHTAGS = 50, 5
 
 
@@ -33,7 +33,14 @@ def fit(documents: Documents, options: dict[str, Any], previous: Scans | None, d
         why = f"Topics need at least {_LEAST_DOCUMENTS} different texts that hold more than stop words."
         return Output({}, details | {"why": why})
     model = fit_model(sample, previous=None if previous is None else _model(previous), **options)
-    return Output({"_topic_model": model.topics, "_topic_counts": model.words, "_topic_pages": dates}, details)
+    tables = {"_topic_model": model.topics, "_topic_counts": model.words, "_topic_pages": dates}
+    return Output(tables, details | {"bytes": text_bytes(documents.posts)})
+
+
+def brings_new_words(documents: Documents, model: Scans, share: float) -> bool:
+    return bool(
+        surprising_words(prepare(documents.sample(documents.page_dates(), _GLANCE_BYTES)), _model(model), share)
+    )
 
 
 def read_pages(pages: pl.LazyFrame, model: Scans, calendar: Calendar) -> Output:
@@ -64,7 +71,7 @@ def recipe(
     documents: Documents, calendar: Calendar, options: dict[str, Any], details: dict[str, Any], workers: Workers
 ) -> Output:
     rows = documents.everything(documents.page_dates())
-    if (size := rows.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect().item()) > _RECIPE_BYTES:
+    if (size := text_bytes(rows)) > _RECIPE_BYTES:
         raise PeerpulseError(
             f"The recipe works in memory, on up to {_RECIPE_BYTES // 10**6} MB of text; this is {size // 10**6:,} MB."
             " Add a filter, or use --method evidence."

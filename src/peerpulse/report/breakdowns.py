@@ -44,7 +44,7 @@ class Breakdown:
         if (why := source.why_no_trend()) or source.period is None:
             return Note(str(why))
         title = f"{self.name} by {source.period.name}"
-        shares = self.shares(source.labelled.drop_nulls("period"), "period")
+        shares = self.shares(source.labelled, "period").drop_nulls("period")
         if not shares["share"].count():
             return Note(f"{title}. {TOO_FEW}")
         caption = f"Share of {self.unit}, with 95% intervals. {GAPS}"

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from peerpulse.stats.shares import clustered_shares
+from peerpulse.stats.shares import cluster_sums, shares_of
 from peerpulse.text.richness import MIN_AUTHORS
 
 TOO_FEW = f"Not shown: it would come from under {MIN_AUTHORS} authors."
 GAPS = f"Figures from under {MIN_AUTHORS} authors are left out."
+_COLUMNS = ("label", "count", "total", "share", "low", "high")
 
 
 def voices(chosen: pl.Expr | None = None) -> pl.Expr:
@@ -20,18 +21,26 @@ def voices(chosen: pl.Expr | None = None) -> pl.Expr:
 def safe_shares(
     posts: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, by: Sequence[str] = (), *, parts: bool = True
 ) -> pl.DataFrame:
-    """`clustered_shares` of a frame with `author` and `cluster`, with null in place of figures from too few authors.
+    """`clustered_shares` by `author`, or without one by `cluster`, with null in place of figures from too few.
 
     With `parts` the labels add up to the total, so a lone hidden figure could be had by subtraction: the next
     smallest is hidden too. Without, a label is also hidden when too few authors lack it.
     """
-    shares = clustered_shares(posts, counts, total, by=by, cluster="cluster")
-    grouped = posts.group_by(*by, pl.lit(0).alias("everything"))
-    heard = pl.concat(
-        grouped.agg(label=pl.lit(label), inside=voices(count > 0), outside=voices(total > count), all=voices(total > 0))
-        for label, count in counts.items()
-    )
-    cells = shares.join(heard, on=[*by, "label"], nulls_equal=True, maintain_order="left")
+    signed = pl.col("author").is_not_null()
+    voice = pl.when(signed).then(pl.col("author").hash()).otherwise(pl.col("cluster").hash(1))
+    clusters = cluster_sums(posts, counts, total, [*by, voice.alias("voice"), signed.alias("signed")])
+
+    def heard(chosen: pl.Expr) -> list[pl.Expr]:
+        return [chosen & pl.col("signed"), chosen & ~pl.col("signed")]
+
+    cells = shares_of(
+        clusters,
+        list(counts),
+        by,
+        inside=lambda count: heard(count > 0),
+        outside=lambda count: heard(count < pl.col("total")),
+        all=lambda count: heard(pl.col("total") > 0),
+    ).with_columns(everything=0)
     few = pl.col("inside").is_between(1, MIN_AUTHORS - 1)
     if parts:
         cells = cells.with_columns(few=few)
@@ -40,4 +49,4 @@ def safe_shares(
     else:
         few |= pl.col("outside").is_between(1, MIN_AUTHORS - 1)
     shown = pl.when(~few).then(pl.col("count", "share", "low", "high"))
-    return cells.with_columns(shown).filter(pl.col("all") >= MIN_AUTHORS).select(shares.columns)
+    return cells.with_columns(shown).filter(pl.col("all") >= MIN_AUTHORS).select(*by, *_COLUMNS)

@@ -8,8 +8,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from peerpulse.models.identity import EMOTIONS, FACTUALITIES, POLARITIES, THEMES
+from peerpulse.pipeline import analysing
+from peerpulse.pipeline.per_post import results
+from peerpulse.report.post_rows import described, with_labels
 from peerpulse.report.privacy import TOO_FEW, voices
+from peerpulse.study.catalogue import Part
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.groups import grouping_columns
@@ -46,7 +49,7 @@ class Source:
         if days.is_empty():
             return None
         charted = _without_strays(days)
-        first, last = charted.sort().gather([0, -1])
+        first, last = charted.to_frame().select(pl.min("time").alias("first"), pl.max("time")).row(0)
         name, length = next((name, length) for name, (most, length) in _PERIODS.items() if (last - first).days <= most)
         start = pl.Series([first]).dt.truncate(length).item()
         return Period(
@@ -59,47 +62,39 @@ class Source:
         )
 
     @cached_property
-    def posts(self) -> pl.DataFrame:
-        """`post` and `author` as hashes, `cluster` (the author, or else the post), `thread`, `period` and groups."""
-        author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
+    def _rows(self) -> pl.DataFrame:
         day = pl.col("time").dt.date()
         if span := self.period:
             day = pl.when(day.is_between(span.first, span.last)).then(day.dt.truncate(span.length))
-        posts = self.selection.posts().select(
-            *(pl.col(name).cast(pl.String).alias(alias) for name, alias in self.groups.items()),
-            post=pl.col("id").hash(),
-            author=author,
-            cluster=pl.coalesce(author, pl.col("id").hash(1)),
-            thread=pl.when(pl.col("thread_id").is_not_null()).then(pl.col("thread_id").hash()),
-            period=day,
-        )
-        frame = posts.collect(engine="streaming")
-        return frame.with_columns(_largest_groups(frame, alias) for alias in self.groups.values())
+        analysis, sentences = (results(self.folder, analysing.STEP, table) for table in ("analysis", "sentences"))
+
+        def query(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
+            rows = described(posts, self.groups, day)
+            if part in analysis:
+                return with_labels(rows, analysis[part], sentences[part])
+            return rows.with_columns(english=pl.lit(None, pl.Boolean), sentences=pl.lit(None, pl.UInt32))
+
+        rows = self.selection.by_part(query)
+        return rows.with_columns(_largest_groups(rows, alias) for alias in self.groups.values())
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """The columns of `post_rows.described`."""
+        return self._rows.select(*self.groups.values(), "post", "author", "cluster", "thread", "period")
 
     @cached_property
     def analysed(self) -> pl.DataFrame:
-        """`posts` that the built-in models have read: `english`, `sentences`, a flag per theme, and sentence counts
-        named for an emotion or as `POLARITY FACTUALITY`."""
-        if not self.folder.has("analysis"):
-            return self.posts.clear().with_columns(english=True, sentences=0)
-        post = pl.col("post_id").hash().alias("post")
-        flags = {
-            f"{polarity} {factuality}": (pl.col("polarity") == polarity) & (pl.col("factuality") == factuality)
-            for polarity in POLARITIES
-            for factuality in FACTUALITIES
-        } | {emotion: pl.col("emotion") == emotion for emotion in EMOTIONS}
-        # A post's sentences are all in one part, so parts can be counted one at a time.
-        counts = pl.concat(
-            self.folder.scan_parts([part]).group_by(post).agg(**{k: v.sum() for k, v in flags.items()}).collect()
-            for part in self.folder.catalogue.parts("sentences")
-        )
-        themes = {theme: pl.col("themes").list.contains(theme) for theme in THEMES}
-        summary = self.folder.scan("analysis").select(post, "english", "sentences", **themes).collect()
-        return self.posts.join(summary, on="post").join(counts, on="post", how="left")
+        """`english` for each post that the built-in models have read."""
+        return self._rows.select("english").drop_nulls()
 
     @cached_property
     def labelled(self) -> pl.DataFrame:
-        return self.analysed.filter(pl.col("sentences") > 0)
+        """The posts that have sentences, with the columns of `post_rows.with_labels`."""
+        return self._rows.filter(pl.col("sentences") > 0)
+
+    @cached_property
+    def _labelled_voices(self) -> int:
+        return int(self.labelled.select(voices()).item())
 
     def why_no_labels(self) -> str | None:
         """Why a section on the built-in labels cannot be drawn, if it cannot."""
@@ -109,7 +104,7 @@ class Source:
             return "These posts have not been analysed. Run “peerpulse analyze”, then “peerpulse report”."
         if self.labelled.is_empty():
             return "None of these posts is in English, and the built-in models read only English."
-        return TOO_FEW if self.labelled.select(voices()).item() < MIN_AUTHORS else None
+        return TOO_FEW if self._labelled_voices < MIN_AUTHORS else None
 
     def why_no_trend(self) -> str | None:
         if self.period is None:
@@ -131,9 +126,9 @@ def _without_strays(days: pl.Series) -> pl.Series:
 
 
 def _largest_groups(posts: pl.DataFrame, column: str) -> pl.Expr:
-    sizes = posts.drop_nulls(column).group_by(column).agg(pl.len(), voices=voices())
-    named = sizes.filter(pl.col("voices") >= MIN_AUTHORS).sort("len", column, descending=[True, False])
-    value = pl.col(column)
+    sizes = posts.select(column, "author").drop_nulls(column).group_by(column).agg(pl.len(), voices=voices())
+    named = sizes.filter(pl.col("voices") >= MIN_AUTHORS).cast({column: pl.String})
+    named, value = named.sort("len", column, descending=[True, False]), pl.col(column).cast(pl.String)
     shown = value.is_in(named[column].head(_MOST_GROUPS).implode())
     return (
         pl.when(value.is_null())

@@ -1,6 +1,6 @@
 """Shares of counted things, with intervals that allow for many of them coming from one author."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
@@ -15,28 +15,52 @@ def clustered_shares(
     The interval is Wilson's at the effective sample size, which comes from the variance of a ratio over clusters
     (Kish 1965). It is never narrower than if every item were independent.
     """
+    return shares_of(cluster_sums(rows, counts, total, [*by, cluster]), list(counts), by)
+
+
+def cluster_sums(
+    rows: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, keys: Sequence[str | pl.Expr]
+) -> pl.DataFrame:
+    """A row for each of `keys` that has any items: its `total`, and the count of each label under the label's place."""
+    sums = (count.sum().alias(str(place)) for place, count in enumerate(counts.values()))
+    return rows.lazy().group_by(keys).agg(total.sum().alias("total"), *sums).filter(pl.col("total") > 0).collect()
+
+
+def shares_of(
+    clusters: pl.DataFrame,
+    labels: Sequence[str],
+    by: Sequence[str],
+    **more: Callable[[pl.Expr], Sequence[pl.Expr]],
+) -> pl.DataFrame:
+    """The shares from `cluster_sums`. Each of `more` is a column: the largest of some sums over a label's counts."""
     y, n, share = pl.col("count"), pl.col("total"), pl.col("share")
-    clusters = (
-        rows.lazy()
-        .group_by(*by, cluster)
-        .agg(total.sum().alias("total"), *(count.sum().alias(f"={label}") for label, count in counts.items()))
-        .filter(n > 0)
-        .collect()
-    )
-    residual = y - y.sum() / n.sum() * n
-    sums = pl.concat(
-        clusters.select(*by, n.cast(pl.Int64), pl.col(f"={label}").cast(pl.Int64).alias("count"), label=pl.lit(label))
-        .group_by(*by, "label")
-        .agg(y.sum(), n.sum(), squares=(residual**2).sum(), clusters=pl.len())
-        for label in counts
-    ).with_columns(share=y / n)
+
+    def sums_of(place: int) -> pl.LazyFrame:
+        count = pl.col(str(place))
+        wide_y, wide_n = count.cast(pl.Float64), n.cast(pl.Float64)
+        return (
+            clusters.lazy()
+            .group_by(*by, label=pl.lit(labels[place]))
+            .agg(
+                count=count.cast(pl.Int64).sum(),
+                total=n.cast(pl.Int64).sum(),
+                yy=(wide_y * wide_y).sum(),
+                yn=(wide_y * wide_n).sum(),
+                nn=(wide_n * wide_n).sum(),
+                clusters=pl.len(),
+                **{name: pl.max_horizontal(each.sum() for each in terms(count)) for name, terms in more.items()},
+            )
+        )
+
+    sums = pl.concat(map(sums_of, range(len(labels)))).with_columns(share=y / n).collect()
+    squares = (pl.col("yy") - 2 * share * pl.col("yn") + share**2 * pl.col("nn")).clip(0)
     m = pl.col("clusters")
-    variance = m / (m - 1) * pl.col("squares") / n**2
+    variance = m / (m - 1) * squares / n**2
     # With a share of 0 or 1, or one cluster, nothing shows how alike a cluster's items are: count the clusters.
     size = pl.when((m > 1) & (y > 0) & (y < n)).then(pl.min_horizontal(n, share * (1 - share) / variance)).otherwise(m)
     centre = (share + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
     half = _Z * (share * (1 - share) / size + _Z**2 / (4 * size**2)).sqrt() / (1 + _Z**2 / size)
     bounded = sums.select(
-        *by, "label", y, n, share, low=(centre - half).clip(0, share), high=(centre + half).clip(share, 1)
+        *by, "label", y, n, share, *more, low=(centre - half).clip(0, share), high=(centre + half).clip(share, 1)
     )
     return bounded.sort(by, maintain_order=True) if by else bounded

@@ -1,9 +1,10 @@
 """The one set of filters that narrows a command to some of a study's posts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,8 +12,10 @@ import polars as pl
 from peerpulse.errors import PeerpulseError
 from peerpulse.sources.filters import Filter, any_of, date_filters, keyword_filter
 from peerpulse.sources.options import listed
+from peerpulse.study.catalogue import Part
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import PSEUDONYM, Key, keeps_identities
+from peerpulse.workers import Threads
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,13 @@ class Selection:
 
     def posts(self) -> pl.LazyFrame:
         return self.narrow(self._folder.scan("posts"))
+
+    def by_part(self, query: Callable[[Part, pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+        """Run a query on each part's selected posts, side by side, and stack the answers."""
+        self._folder.scan("posts")  # names the cause if there are none
+        parts = self._folder.catalogue.parts("posts")
+        queries = (query(part, self.narrow(self._folder.scan_parts([part]))) for part in parts)
+        return pl.concat(Threads().run(partial(each.collect, engine="in-memory") for each in queries), how="diagonal")
 
     def restrict(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """The cohort's rows of a table that is derived from the posts and has a `post_id`; any other table whole."""

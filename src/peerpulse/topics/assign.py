@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,7 @@ USE_SHARE = 0.1  # a document uses a topic that explains this share of it,
 USE_TOKENS = 2.5  # and this many tokens or most of them: one stray word is no use
 VOICES = 10
 PERIOD_WORDS = 30
+_WORDS_AT_ONCE = 2_000_000  # rows
 CHUNK = 500  # documents
 
 
@@ -38,22 +39,29 @@ class Tally:
 
     @classmethod
     def combine(cls, tallies: Iterable[Self]) -> Self:
-        """Add up batches. The iterable is read one at a time, so only the uses accumulate."""
-        total, uses, documents = None, [], 0
+        """Add up batches. The iterable is read as it goes, so memory holds the uses and a bounded number of words."""
+        held, uses, documents, rows = list[Self](), [], 0, 0
         for tally in tallies:
             uses.append(tally.uses.with_columns(pl.col("document") + documents))
             documents += tally.uses["document"].n_unique()
-            parts = [tally] if total is None else [total, tally]
-            periods, sizes, words = (pl.concat([getattr(part, f.name) for part in parts]) for f in fields(cls)[:3])
-            total = cls(
-                periods.group_by("period").sum().sort("period"),
-                _added(sizes, "period", "topic"),
-                _commonest(_added(words, "period", "topic", "word")),
-                tally.uses,
-            )
-        if total is None:
+            held.append(tally)
+            rows += len(tally.words)
+            if rows > max(_WORDS_AT_ONCE, 2 * len(held[0].words)):
+                held = [cls._merged(held)]
+                rows = len(held[0].words)
+        if not held:
             raise PeerpulseError("There are no posts, so there are no topics to track.")
-        return cls(total.periods, total.sizes, total.words, pl.concat(uses))
+        return replace(cls._merged(held), uses=pl.concat(uses))
+
+    @classmethod
+    def _merged(cls, tallies: list[Self]) -> Self:
+        periods, sizes, words = (pl.concat(getattr(each, f.name) for each in tallies) for f in fields(cls)[:3])
+        return cls(
+            periods.group_by("period").sum().sort("period"),
+            _added(sizes, "period", "topic"),
+            _commonest(_added(words, "period", "topic", "word")),
+            tallies[0].uses.clear(),
+        )
 
 
 def voices(keys: pl.Expr) -> pl.Expr:

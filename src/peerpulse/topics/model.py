@@ -20,6 +20,7 @@ MANY_DOCUMENTS = 10_000  # so many are short, mix slowly and hold more topics: t
 ETA = 0.05
 MIN_AUTHORS = 5
 KEY_WORDS = 3
+_SEED_TOKENS, _SURPRISE = 20, 4
 TABLES = ("topics", "words")
 
 
@@ -116,6 +117,19 @@ def fit_model(
         counts[faded] = anchors[faded]
     tokens = tokens.with_columns(topic=np.where(keep, keep.cumsum(), 0).astype(np.int32)[hdp.assignments_])
     return build_model(tokens, counts, vocabulary, hdp.alpha_, min_authors, previous)
+
+
+def surprising_words(posts: pl.DataFrame, model: TopicModel, share: float) -> list[str]:
+    """The words by which prepared posts could start a topic in a new fit, if they stand for `share` of its text.
+
+    Such a word would be in the fit often enough, and is several times commoner in these posts than the model expects.
+    """
+    tokens = posts.filter(~pl.col("duplicate"))["tokens"].explode().drop_nulls()
+    fitted = model.words.group_by("word").agg(fitted=pl.sum("count"))
+    words = tokens.alias("word").value_counts().join(fitted, on="word", how="left").fill_null(0)
+    in_a_fit = pl.col("count") / len(tokens) * float(fitted["fitted"].sum())
+    surprising = (share * in_a_fit >= _SEED_TOKENS) & (in_a_fit >= _SURPRISE * pl.col("fitted"))
+    return words.filter(surprising)["word"].sort().to_list()
 
 
 def build_model(

@@ -5,13 +5,16 @@ from pathlib import Path
 import polars as pl
 
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
-from peerpulse.pipeline import concepts
+from peerpulse.pipeline import analysing, concepts
+from peerpulse.pipeline.per_post import results
 from peerpulse.report import charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.charts import capitalised
 from peerpulse.report.drug_charts import author_bars, odds_ratios
+from peerpulse.report.post_rows import described
 from peerpulse.report.privacy import GAPS, safe_shares
 from peerpulse.report.source import Source
+from peerpulse.study.catalogue import Part
 from peerpulse.text.concepts.loading import DEFAULT
 from peerpulse.text.richness import MIN_AUTHORS
 
@@ -32,7 +35,8 @@ def build(source: Source) -> Section | None:
             TITLE, f"{unsearched} these posts have been searched. Run “peerpulse concepts”, then “peerpulse report”."
         )
     who = "authors" if source.posts["author"].count() else "posts"
-    totals = concepts.totals(source.folder, source.selection).filter(pl.col("authors") >= MIN_AUTHORS)
+    mentions = concepts.mentions(source.folder, source.selection)
+    totals = concepts.totals(mentions).filter(pl.col("authors") >= MIN_AUTHORS)
     common = totals.select("kind", "concept", "authors", "posts").collect(engine="streaming")
     if common.is_empty():
         return Section.missing(TITLE, f"No drug, symptom, condition or procedure is named by {MIN_AUTHORS} {who}.")
@@ -53,8 +57,8 @@ def build(source: Source) -> Section | None:
         blocks.append(Note(f"No drug is named by {MIN_AUTHORS} or more {who}."))
     else:
         names = drugs["concept"].to_list()
-        pairs = concepts.drug_symptoms(source.folder, source.selection).collect()
-        blocks += [*_polarity(source, names), _trend(source, names[:_MOST_TRENDS]), *_symptoms(pairs, who)]
+        pairs = concepts.drug_symptoms(mentions).collect()
+        blocks += [*_polarity(source, names), _trend(source, mentions, names[:_MOST_TRENDS]), *_symptoms(pairs, who)]
         findings = [_finding(drugs, pairs.filter("raised"), who)]
     blocks.append(_everything(common, who))
     intro = "A brand counts under its generic name. Denials, such as “no nausea”, are not counted as mentions."
@@ -62,23 +66,41 @@ def build(source: Source) -> Section | None:
 
 
 def _unsearched(source: Source) -> str | None:
-    if not source.folder.has(concepts.SEARCHED):
+    if not (searched := results(source.folder, concepts.STEP, concepts.SEARCHED)):
         return "None of"
-    searched = source.folder.scan(concepts.SEARCHED).select(post=pl.col("post_id").hash()).collect()
-    return "Not all of" if len(source.posts.select("post").join(searched, on="post", how="anti")) else None
+
+    def missing(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
+        if part in searched:
+            posts = posts.join(searched[part], left_on="id", right_on="post_id", how="anti")
+        return posts.select(pl.len())
+
+    return "Not all of" if source.selection.by_part(missing).to_series().sum() else None
 
 
-def _naming(source: Source, drugs: list[str]) -> pl.LazyFrame:
-    mentions = source.folder.scan(concepts.TABLE).filter(pl.col("concept").is_in(drugs), kind="drug", negated=False)
-    return mentions.select("position", drug="concept", post=pl.col("post_id").hash()).unique()
+def _sentences_naming(source: Source, drugs: list[str]) -> pl.DataFrame:
+    labels, found = (
+        results(source.folder, analysing.STEP, "sentences"),
+        results(source.folder, concepts.STEP, concepts.TABLE),
+    )
+
+    def query(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
+        if part not in labels or part not in found:
+            return pl.LazyFrame()
+        naming = found[part].filter(pl.col("concept").is_in(drugs), kind="drug", negated=False)
+        naming = naming.select("post_id", "position", drug="concept").unique()
+        sentences = naming.join(
+            labels[part].select("post_id", "position", "polarity", "factuality"), on=["post_id", "position"]
+        )
+        authors = described(posts, {}, pl.lit(None)).select("post", "author", "cluster")
+        return sentences.with_columns(post=pl.col("post_id").hash(), one=1).join(authors, on="post").drop("post_id")
+
+    return source.selection.by_part(query)
 
 
 def _polarity(source: Source, drugs: list[str]) -> list[Block]:
     if why := source.why_no_labels():
         return [Note(f"Polarity by drug. {why}")]
-    labels = source.folder.scan("sentences").select("position", "polarity", "factuality", post=pl.col("post_id").hash())
-    naming = labels.join(_naming(source, drugs), on=["post", "position"]).collect(engine="streaming")
-    sentences = naming.join(source.posts.select("post", "author", "cluster"), on="post").with_columns(one=1)
+    sentences = _sentences_naming(source, drugs)
     counts = {polarity: (pl.col("polarity") == polarity).cast(pl.Int32) for polarity in POLARITIES}
     blocks: list[Block] = []
     # There is no chart of all three kinds together: a hidden figure could be had from it by subtraction.
@@ -101,15 +123,21 @@ def _polarity(source: Source, drugs: list[str]) -> list[Block]:
     return blocks
 
 
-def _trend(source: Source, drugs: list[str]) -> Block:
+def _trend(source: Source, mentions: pl.DataFrame, drugs: list[str]) -> Block:
     if (why := source.why_no_trend()) or source.period is None:
         return Note(str(why))
-    naming = _naming(source, drugs).select("post", "drug").collect(engine="streaming")
-    flags = {drug: pl.col("post").is_in(naming.filter(drug=drug)["post"].implode()).cast(pl.Int32) for drug in drugs}
+    naming = mentions.filter(pl.col("concept").is_in(drugs), kind="drug", negated=False)
+    flags = {drug: pl.col("post").is_in(naming.filter(concept=drug)["post"].implode()) for drug in drugs}
     posts = source.posts.drop_nulls("period").select(
         "author", "cluster", "period", *(flag.alias(f"={drug}") for drug, flag in flags.items()), one=1
     )
-    shares = safe_shares(posts, {drug: pl.col(f"={drug}") for drug in drugs}, pl.col("one"), ["period"], parts=False)
+    shares = safe_shares(
+        posts,
+        {drug: pl.selectors.by_name(f"={drug}").as_expr() for drug in drugs},
+        pl.col("one"),
+        ["period"],
+        parts=False,
+    )
     title = f"Drugs by {source.period.name}"
     shown = [drug for drug in drugs if shares.filter(pl.col("share") > 0, label=drug).height]
     if not shown:

@@ -87,10 +87,10 @@ def _kinds(posts: pl.DataFrame, kinds: pl.DataFrame) -> list[str]:
 
 def _differences(source: Source) -> list[str]:
     found = []
-    halves = source.labelled.drop_nulls("period").with_columns(
+    halves = source.labelled.with_columns(
         late=pl.col("period").cast(pl.Int32) > pl.col("period").cast(pl.Int32).median()
     )
-    if apart := clearly_apart(_POLARITY.shares(halves, "late").filter(label="negative")):
+    if apart := clearly_apart(_POLARITY.shares(halves, "late").drop_nulls("late").filter(label="negative")):
         early, late = sorted(apart, key=lambda row: row["late"])
         found.append(
             f"Negative sentences {'rose' if apart[0] is late else 'fell'} from {early['share']:.0%} in the earlier"

@@ -60,7 +60,7 @@ def build(source: Source) -> Section | None:
         _drift(table("topic_drift"), lanes),
         *_diagnostics(epochs, topics),
     ]
-    return Section(TITLE, _INTRO, blocks, _findings(topics, events), _methods(settings, unit.details["pages"]))
+    return Section(TITLE, _INTRO, blocks, _findings(topics, events), _methods(settings, unit.details))
 
 
 def _events(events: pl.DataFrame, labels: dict[int, str]) -> pl.DataFrame:
@@ -210,7 +210,7 @@ def _findings(topics: pl.DataFrame, events: pl.DataFrame) -> list[str]:
     return [*found, f"The clearest changes in topics: {changes}."] if changes else found
 
 
-def _methods(settings: dict[str, Any], pages: bool) -> list[str]:
+def _methods(settings: dict[str, Any], details: dict[str, Any]) -> list[str]:
     epoch, stride = (_length(settings[name]) for name in ("epoch", "step"))
     model = (
         "Topics were found by a hierarchical Dirichlet process (Teh, Jordan, Beal and Blei, 2006), fitted by Gibbs"
@@ -219,7 +219,11 @@ def _methods(settings: dict[str, Any], pages: bool) -> list[str]:
         f" {settings['coverage']:.0%} of them. A thread's posts were pooled, and near-duplicates were left out of the"
         f" fit. Epochs lasted {epoch} and started every {stride}."
     )
-    model += " A post that linked web pages was represented by them, each dated by its first link." * pages
+    model += " A post that linked web pages was represented by them, each dated by its first link." * details["pages"]
+    if details.get("kept"):
+        model += (
+            " The posts imported last, under 5% of the text, brought no new common word and were left out of the fit."
+        )
     if settings["method"] == "recipe":
         rule = f"Each epoch had its own fit, and topics were linked at a Jaccard similarity of {settings['jaccard']}."
     else:
