@@ -45,3 +45,7 @@ def test_masking_keeps_the_rest_of_a_text(words):
     shown = mask(" ".join(words))
     assert "Bloggs" not in shown
     assert [shown.count(word) for word in ("7.5mg", "low", "💓")] == [words.count(w) for w in ("7.5mg", "low", "💓")]
+
+
+def test_a_coder_reads_html_entities_as_their_characters():
+    assert mask("Hi Priya, keep A1c &lt; 7 &amp; rest") == "Hi [name], keep A1c < 7 & rest"

@@ -210,3 +210,18 @@ def test_an_older_result_stands_in_for_a_slow_one_unless_posts_have_gone(monkeyp
     with pytest.raises(keeping.NotReady):
         kept.get(3, frozenset("b"))
     release.set()
+
+
+def test_an_exports_html_entities_are_read_as_their_characters(client, imported):
+    study = imported(
+        id=["a", "b"],
+        parent_id=[None, "a"],
+        text=["TSH &amp; T4 &amp;gt; 5 &lt;b&gt; on site.test/?a=1&copy=2", "> salt &amp; pepper\nI see"],
+    )
+    web = client(study)
+    listed = web.get("read").text
+    assert listed.count("TSH &amp; T4 &gt; 5 &lt;b&gt; on site.test/?a=1&amp;copy=2") == 2
+    assert "salt &amp; pepper" in listed
+    assert "<mark>TSH &amp; T4</mark>" in web.get("read", params={"search": '"tsh t4"'}).text
+    assert "TSH &amp; <mark>T4</mark>" in web.get("read", params={"search": "t4 OR amp"}).text
+    assert "TSH &amp; T4" in study.table("posts")["text"][0]

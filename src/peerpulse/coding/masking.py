@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from peerpulse.coding.entities import decoded
 from peerpulse.text.drugs import is_drug
 from peerpulse.text.wordlists import shipped_table, shipped_words
 from peerpulse.text.words import lexicon
@@ -81,7 +82,7 @@ class Masker:
 
 
 def masked(text: str, spans: Iterable[Span], start: int = 0, end: int | None = None) -> str:
-    """`text[start:end]` with the spans replaced. A first name and a surname become one mask."""
+    """`text[start:end]` as a coder reads it, with the spans replaced. A first name and a surname become one mask."""
     end = len(text) if end is None else end
     pieces: list[str] = []
     at = start
@@ -91,7 +92,7 @@ def masked(text: str, spans: Iterable[Span], start: int = 0, end: int | None = N
         if not pieces or (left >= at and (text[at:left], pieces[-1]) != (" ", f"[{word}]")):
             pieces += [text[at:left], f"[{word}]"]
         at = right
-    return "".join([*pieces, text[at:end]])
+    return decoded("".join([*pieces, text[at:end]]))
 
 
 def _names(match: re.Match[str], ordinary: bool) -> Iterator[str]:

@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from peerpulse.api.study import Study
+from peerpulse.coding.entities import decoded
 from peerpulse.errors import PeerpulseError
 from peerpulse.report import page as report_page
 from peerpulse.web import coding, overview, quoting, reading, reviewing
@@ -55,7 +56,7 @@ def _set_up_templates(app: Flask, study: Study, coder: str | None) -> None:
     report = report_page.environment()
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.loader = ChoiceLoader([loader for loader in (app.jinja_env.loader, report.loader) if loader])
-    app.jinja_env.filters |= report.filters
+    app.jinja_env.filters |= report.filters | {"decoded": decoded}
     app.jinja_env.globals |= {
         "study_name": study.path.resolve().name,
         "study_path": study.path,

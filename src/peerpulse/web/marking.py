@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
+from peerpulse.coding.entities import ENTITY, decoded
 from peerpulse.pipeline.browsing import Post
 from peerpulse.pipeline.browsing_query import Query
 
@@ -43,7 +44,7 @@ class Marker:
         self._tags = query.tags
         self.by_labels = any(name in query.tags for name in _LABELS)
         phrases = [
-            r"[\W_]+".join(term.words) + (r"[^\W_]*" if term.prefix else "")
+            rf"(?:{ENTITY.pattern}|[\W_])+".join(term.words) + (r"[^\W_]*" if term.prefix else "")
             for group in query.terms()[0]
             for term in group
         ] + [re.escape(word) for word in words or [] if word]
@@ -63,10 +64,13 @@ class Marker:
         concepts, hits = _cover(names, low, high, ""), _cover([(*span, True) for span in sought], low, high, False)
         spans = [*(sentence[:2] for sentence in post.sentences), *(name[:2] for name in names), *sought]
         edges: list[int] = [edge for span in spans for edge in span]
-        cuts = sorted({low, high, *(edge for edge in edges if low < edge < high)})
+        uncut = {
+            at for entity in ENTITY.finditer(post.text, low, high) for at in range(entity.start() + 1, entity.end())
+        }
+        cuts = sorted({low, high, *(edge for edge in edges if low < edge < high)} - uncut)
         stretches = [
             Stretch(
-                [Piece(post.text[start:end], concepts[start - low], hits[start - low]) for start, end in some],
+                [Piece(decoded(post.text[start:end]), concepts[start - low], hits[start - low]) for start, end in some],
                 sentence[1:] if sentence else (),
                 bool(sentence) and sentence[0] in chosen,
             )
