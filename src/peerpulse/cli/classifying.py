@@ -1,13 +1,14 @@
-"""Training a classifier, applying it, and explaining it."""
+"""Training a classifier, applying it, correcting its shares, and explaining it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from peerpulse.cli.label_options import Book, labelled_file, study_if_given
+from peerpulse.cli.coding_tables import show_prevalence
+from peerpulse.cli.label_options import AnyBook, Book, labelled_file, study_if_given
 from peerpulse.cli.options import filtered_study, models, shared, whole_study
-from peerpulse.cli.terminal import TerminalProgress, console, say, show_table
+from peerpulse.cli.terminal import TerminalProgress, command_line, console, say, show_table
 from peerpulse.errors import PeerpulseError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _PANEL = "Your own codebook"
-_DOUBTS_SHOWN = 10
+_DOUBTS_SHOWN, _EXCERPT = 10, 44
 
 Model = Annotated[Path | None, typer.Option(metavar="DIR", help="Use a classifier saved by `train --out`.")]
 
@@ -59,7 +60,9 @@ def train(
     else:
         raise PeerpulseError("Give --study DIR, or a FILE of labels with --out DIR to save the classifier in.")
     _show(result)
-    say(f"Next: peerpulse classify --study {study.path if study else f'DIR --model {out}'}")
+    _show_doubts(result, None if table else study)
+    where: dict[str, Any] = {"codebook": codebook, "study": study.path} if study else {"study": "DIR", "model": out}
+    say(f"Next: {command_line('classify', **where)}")
 
 
 @app.command(rich_help_panel=_PANEL)
@@ -69,10 +72,27 @@ def classify(
     codebook: Book = None,
     model: Model = None,
     min_words: Annotated[int, typer.Option(help="Pass over shorter posts. Athira et al. used 10.")] = 0,
-    max_words: Annotated[int | None, typer.Option(help="Pass over longer posts. Athira et al. used 500.")] = None,
+    max_words: Annotated[
+        int | None, typer.Option(metavar="N", help="Pass over longer posts. Athira et al. used 500.")
+    ] = None,
 ) -> None:
     """Give every post the codes of a trained classifier."""
     study.classify(codebook, model=model, min_words=min_words, max_words=max_words)
+    say(f"Next: {command_line('prevalence', codebook=codebook, study=study.path)}")
+
+
+@app.command(rich_help_panel=_PANEL)
+@shared(study=filtered_study)
+def prevalence(
+    study: "Study",
+    codebook: AnyBook = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column, or day, week, month, quarter or year. Repeatable."),
+    ] = None,
+) -> None:
+    """Show each code's share, corrected for the classifier's errors, with a 95% interval."""
+    show_prevalence(study.prevalence(codebook, by=by or ()))
 
 
 @app.command(rich_help_panel=_PANEL)
@@ -82,7 +102,9 @@ def explain(
     post_id: Annotated[str, typer.Argument(help="The post's id, as in the table predictions.")],
     codebook: Book = None,
     model: Model = None,
-    position: Annotated[int | None, typer.Option(help="The sentence, from 0, if the codes are for those.")] = None,
+    position: Annotated[
+        int | None, typer.Option(metavar="N", help="The sentence, from 0, if the codes are for those.")
+    ] = None,
     code: Annotated[str | None, typer.Option(help="Explain this code, not the predicted ones.")] = None,
     words: Annotated[int, typer.Option(help="How many words to list.")] = 10,
     samples: Annotated[int, typer.Option(help="Altered copies to classify. More is steadier and slower.")] = 500,
@@ -104,11 +126,21 @@ def _show(result: "Training") -> None:
     }
     console().print(f"{result.codebook}: {tables.summary(result.facts, result.overall)}\n", soft_wrap=True)
     for title, table in tables_shown.items():
-        console().print(title)
-        show_table(table.columns, table.rows())
+        show_table(table.columns, table.rows(), title)
+
+
+def _show_doubts(result: "Training", study: "Study | None") -> None:
+    """With the start of each post, if the labels are a study's: an id alone does not tell which post is meant."""
+    import polars as pl
+
     doubts = result.label_doubts.head(_DOUBTS_SHOWN)
     doubts = doubts.select(column for column in doubts if column.count())
-    if len(doubts):
-        console().print(f"Likeliest label errors ({len(doubts)} of {len(result.label_doubts):,} in label_doubts)")
-        cells = [[" | ".join(v) or "(none)" if isinstance(v, list) else v for v in row] for row in doubts.rows()]
-        show_table([name.replace("_", " ").capitalize() for name in doubts.columns], cells)
+    if doubts.is_empty():
+        return
+    if study:
+        posts = study.scan("posts").filter(pl.col("id").is_in(doubts["post_id"].implode()))
+        starts = posts.select(post_id="id", post_begins=pl.col("text").str.head(_EXCERPT)).collect()
+        doubts = doubts.join(starts, on="post_id", how="left", maintain_order="left")
+    cells = [[" | ".join(v) or "(none)" if isinstance(v, list) else v for v in row] for row in doubts.rows()]
+    title = f"Likeliest label errors ({len(doubts)} of {len(result.label_doubts):,} in label_doubts)"
+    show_table([name.replace("_", " ").capitalize() for name in doubts.columns], cells, title)

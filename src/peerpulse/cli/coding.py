@@ -1,13 +1,14 @@
-"""`peerpulse code`, with a sub-command for each step of a coding round, and `peerpulse prevalence`."""
+"""`peerpulse code`, with a sub-command for each step of a coding round."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerpulse.cli.coding_tables import show_agreement, show_prevalence, show_round
+from peerpulse.cli.coding_tables import show_agreement, show_round
+from peerpulse.cli.label_options import AnyBook
 from peerpulse.cli.options import filtered_study, shared, whole_study
-from peerpulse.cli.terminal import say
+from peerpulse.cli.terminal import command_line, say
 
 if TYPE_CHECKING:
     from peerpulse.api.study import Study
@@ -16,12 +17,6 @@ _PANEL = "Your own codebook"
 app, code = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(code, name="code", help="Have people code a sample, and measure their agreement.", rich_help_panel=_PANEL)
 
-Book = Annotated[
-    str | None,
-    typer.Option(
-        "--codebook", metavar="NAME", help="Yours, or polarity, factuality or themes. By default, the only one."
-    ),
-]
 Coders = Annotated[
     list[str] | None, typer.Option("--coder", metavar="NAME", help="Write this person a sheet. Repeatable.")
 ]
@@ -39,19 +34,20 @@ BlankIsNone = Annotated[bool, typer.Option("--blank-is-none", help="A blank mean
 def add(
     study: "Study",
     file: Annotated[Path, typer.Argument(help="A table with the columns code, definition and, if you wish, sub-code.")],
-    name: Annotated[str | None, typer.Option(help="By default, the file's name.")] = None,
+    name: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the file's name.")] = None,
     multiple: Multiple = False,
-    unit: Annotated[str, typer.Option(help="What gets a code: post or sentence.")] = "post",
+    unit: Annotated[str, typer.Option(metavar="UNIT", help="What gets a code: post or sentence.")] = "post",
 ) -> None:
     """Add a codebook to the study, or revise one."""
-    study.add_codebook(file, name=name, multiple=multiple, unit=unit)
+    book = study.add_codebook(file, name=name, multiple=multiple, unit=unit)
+    say(f"Next: {command_line('code sample --size 1000 --coder NAME', codebook=book.name, study=study.path)}")
 
 
 @code.command()
 @shared(study=filtered_study)
 def sample(
     study: "Study",
-    codebook: Book = None,
+    codebook: AnyBook = None,
     size: Annotated[int | None, typer.Option(metavar="N", help="How many items. By default 1,000.")] = None,
     every: Annotated[int | None, typer.Option(metavar="N", help="Take every Nth item in order of time.")] = None,
     by: Annotated[
@@ -87,8 +83,10 @@ def sample(
     )
     if coders:
         study.write_sheets(*coders, codebook=codebook, out=out, sample=number, overlap=overlap, format=kind)
+        say(f"When it is filled in: {command_line('code read FILE', study=study.path)}")
     else:
-        say("Next, write a sheet for each coder: peerpulse code sheets --coder NAME")
+        later = command_line("code sheets --coder NAME", codebook=codebook, study=study.path)
+        say(f"Next, write a sheet for each coder: {later}")
 
 
 @code.command()
@@ -98,7 +96,7 @@ def sheets(
     coders: Annotated[
         list[str], typer.Option("--coder", metavar="NAME", help="Write this person a sheet. Repeatable.")
     ],
-    codebook: Book = None,
+    codebook: AnyBook = None,
     number: Annotated[
         int | None, typer.Option("--sample", metavar="N", help="Only this sample. By default all.")
     ] = None,
@@ -114,8 +112,8 @@ def sheets(
 @shared(study=filtered_study)
 def read(
     study: "Study",
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Sheets, exports or other tables of labels.")],
-    codebook: Book = None,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Sheets, exports or other tables of labels.")],
+    codebook: AnyBook = None,
     coder: Coder = None,
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column, or question, with the labels.")
@@ -165,7 +163,7 @@ def from_column(
 @shared(study=filtered_study)
 def agreement(
     study: "Study",
-    codebook: Book = None,
+    codebook: AnyBook = None,
     coders: Annotated[
         list[str] | None, typer.Option("--coder", metavar="NAME", help="Only these coders. Repeatable.")
     ] = None,
@@ -177,7 +175,7 @@ def agreement(
 @code.command()
 def compare(
     file: Annotated[Path, typer.Argument(help="A table with a row per item and a column per coder.")],
-    columns: Annotated[list[str], typer.Argument(metavar="COLUMN...", help="Headings, or numbers if it has none.")],
+    columns: Annotated[list[str], typer.Argument(metavar="COLUMN", help="Headings, or numbers if it has none.")],
     multiple: Multiple = False,
 ) -> None:
     """Show the agreement between columns of any table. This needs no study."""
@@ -192,7 +190,7 @@ def compare(
 def adjudicate(
     study: "Study",
     adjudicator: Annotated[str, typer.Option("--coder", metavar="NAME", help="Who decides.")],
-    codebook: Book = None,
+    codebook: AnyBook = None,
     disagreements: Annotated[bool, typer.Option("--disagreements", help="Also what a majority has settled.")] = False,
     out: Out = Path("sheets"),
 ) -> None:
@@ -202,21 +200,7 @@ def adjudicate(
 
 @code.command()
 @shared(study=whole_study)
-def progress(study: "Study", codebook: Book = None) -> None:
+def progress(study: "Study", codebook: AnyBook = None) -> None:
     """Show each codebook's samples, coders and settled labels."""
     for name in [codebook] if codebook else study.codebooks() or [None]:
         show_round(study, name, details=True)
-
-
-@app.command(rich_help_panel=_PANEL)
-@shared(study=filtered_study)
-def prevalence(
-    study: "Study",
-    codebook: Book = None,
-    by: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="A column, or day, week, month, quarter or year. Repeatable."),
-    ] = None,
-) -> None:
-    """Show each code's share, corrected for the classifier's errors, with a 95% interval."""
-    show_prevalence(study.prevalence(codebook, by=by or ()))

@@ -2,15 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from peerpulse.cli.terminal import console, show_table
+from peerpulse.cli.terminal import command_line, console, show_table
 
 if TYPE_CHECKING:
     import polars as pl
 
     from peerpulse.api.study import Study
 
+_FEW = 10
+
 
 def show_round(study: "Study", name: str | None, *, details: bool = False) -> None:
+    from peerpulse.coding.builtin import BUILT_IN
     from peerpulse.pipeline import coding_progress, labels
     from peerpulse.study.labels import LabelStore
 
@@ -20,7 +23,11 @@ def show_round(study: "Study", name: str | None, *, details: bool = False) -> No
     outcomes = ", ".join(f"{count:,} {coding_progress.OUTCOME_NAMES[outcome]}" for outcome, count in counts.items())
     lines = [f"{book.name}: {len(items):,} {book.unit}s answered{': ' * bool(counts)}{outcomes}."]
     if "tied" in counts:
-        lines.append("Send the ties to an adjudicator: peerpulse code adjudicate --coder NAME")
+        later = command_line("code adjudicate --coder NAME", codebook=book.name, study=study.path)
+        lines.append(f"Send the ties to an adjudicator: {later}")
+    elif counts:
+        step = "prevalence" if book.name in BUILT_IN else "train"
+        lines.append(f"When coding is done: {command_line(step, codebook=book.name, study=study.path)}")
     console().print("\n".join(lines), soft_wrap=True)
     if details:
         console().print()
@@ -48,6 +55,9 @@ def show_prevalence(shares: "pl.DataFrame") -> None:
             table = spelt(rows, accuracy=True)
             show_table(table.columns, table.rows(), f"{name}: {items:,} items, {coded:,} coded at random")
             continue
+        # A few stray posts from years before would otherwise fill the screen with shares of one or two.
+        tiny = (rows["items"] < _FEW) & ~rows["corrected"] & bool(rows["corrected"].any())
+        left_out, rows = rows.filter(tiny)["group"].n_unique(), rows.filter(~tiny)
         # A group with no figure at all gets one line.
         rows = rows.filter(rows["raw"].is_not_null() | rows["corrected"] | rows["group"].is_first_distinct())
         table, heads = spelt(rows, accuracy=False), rows["group", "items", "coded"].fill_null("(blank)").rows()
@@ -58,3 +68,6 @@ def show_prevalence(shares: "pl.DataFrame") -> None:
             )
         ]
         show_table([str(by).capitalize(), "Items", "Coded", *table.columns], lines)
+        if left_out:
+            note = f"Not shown: {left_out:,} of under {_FEW} items each, which are in the table `prevalence`.\n"
+            console().print(note, soft_wrap=True)

@@ -23,7 +23,7 @@ app.add_typer(
 
 Options = dict[str, Any]
 Server = Annotated[str | None, typer.Option(metavar="URL", help="Ask this server in place of the service's own.")]
-Queries = Annotated[list[str], typer.Argument(metavar="QUERY...", help="Searches, in the service's own syntax.")]
+Queries = Annotated[list[str], typer.Argument(metavar="QUERY", help="Searches, in the service's own syntax.")]
 
 
 def _pace(
@@ -68,7 +68,7 @@ def forum(
     study: "Study",
     dates: Options,
     pace: Options,
-    urls: Annotated[list[str], typer.Argument(metavar="URL...", help="Lists of threads, or threads, on one site.")],
+    urls: Annotated[list[str], typer.Argument(metavar="URL", help="Lists of threads, or threads, on one site.")],
     threads: Annotated[
         str | None, typer.Option(metavar="PATTERN", help="What threads' addresses contain; * is a wildcard.")
     ] = None,
@@ -84,7 +84,7 @@ def mastodon(
     study: "Study",
     dates: Options,
     pace: Options,
-    hashtags: Annotated[list[str], typer.Argument(metavar="HASHTAG...", help="With or without the #.")],
+    hashtags: Annotated[list[str], typer.Argument(metavar="HASHTAG", help="With or without the #.")],
     server: Annotated[str, typer.Option(metavar="URL", help="The server whose view is wanted.")],
 ) -> None:
     """Hashtags, as one Mastodon server sees them."""
@@ -104,7 +104,7 @@ def bluesky_feed(
     study: "Study",
     dates: Options,
     pace: Options,
-    accounts: Annotated[list[str], typer.Argument(metavar="ACCOUNT...", help="Handles or DIDs.")],
+    accounts: Annotated[list[str], typer.Argument(metavar="ACCOUNT", help="Handles or DIDs.")],
     server: Server = None,
 ) -> None:
     """The posts and reposts of Bluesky accounts."""
@@ -139,7 +139,7 @@ def x_mentions(
 
 @services.command()
 def x_accounts(
-    names: Annotated[list[str], typer.Argument(metavar="HANDLE...", help="Handles, or ids with --ids.")],
+    names: Annotated[list[str], typer.Argument(metavar="HANDLE", help="Handles, or ids with --ids.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx, .parquet or .jsonl file.")],
     ids: Annotated[bool, typer.Option("--ids", help="The names are numeric ids.")] = False,
     server: Server = None,

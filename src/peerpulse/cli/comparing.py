@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerpulse.cli.options import Fast, filtered_study, models, shared
-from peerpulse.cli.terminal import say, show_table
+from peerpulse.cli.terminal import command_line, say, show_table
 
 if TYPE_CHECKING:
     from peerpulse.api.study import Study
@@ -58,7 +58,8 @@ def compare(
         replace=replace,
     )
     _show(found)
-    say("All results: `peerpulse export comparison` and `distinctive_words`. Charts: `peerpulse report`.")
+    table = command_line("export comparison", study=study.path, out="comparison.xlsx")
+    say(f"Charts: {command_line('report', study=study.path)}\nAll results: {table} (and distinctive_words)")
 
 
 def _show(found: "Comparison") -> None:

@@ -1,13 +1,13 @@
 """Has this member died? And a data set for studying that question."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from peerpulse.cli.options import filtered_study, models, shared
-from peerpulse.cli.terminal import TerminalProgress, console, say, show_table
+from peerpulse.cli.terminal import TerminalProgress, command_line, console, printable, say, show_table
+from peerpulse.coding.entities import decoded
 from peerpulse.errors import PeerpulseError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def deaths(
     study: "Study",
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="Handles or names. By default, all who are mentioned."),
+        typer.Argument(metavar="NAME", help="Handles or names. By default, all who are mentioned."),
     ] = None,
     members: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A member to a line: a handle, then other names.")
@@ -66,7 +66,7 @@ def deaths(
         identities=study.key_file is not None and study.key_file.is_file(),
     )
     for candidate in found.iter_rows(named=True):
-        console().print("\n".join(map(_printable, _card(candidate))), end="\n\n", soft_wrap=True)
+        console().print("\n".join(map(printable, _card(candidate))), end="\n\n", soft_wrap=True)
     people, new = len(study.table("death_findings")), len(found.filter(status="new"))
     waiting = len(study.table("deaths").filter(status="waiting")) - new
     say(f"{people:,} mentioned member(s) assessed: {new:,} new candidate(s).")
@@ -85,18 +85,13 @@ def _card(candidate: dict[str, Any]) -> list[str]:
             f"  Probability {chance}{when}; {candidate['reports']:,} report(s), {candidate['voices']:,} independent"
         ]
     for post in candidate["evidence"]:
-        text = " ".join(post["text"].split())
+        text = " ".join(decoded(post["text"]).split())
         start = max(0, text.find(post["words"][0]) - _EXCERPT // 2) if post["words"] and len(text) > _EXCERPT else 0
         excerpt = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
         source = " ".join(filter(None, [post["time"] and f"{post['time']:%Y-%m-%d}", post["author"]]))
         lines += [f"  {source}: {excerpt}" + (f"  [{', '.join(post['words'])}]" if post["words"] else "")]
     lines += [f"  Against: {'; '.join(candidate['against']) or 'nothing found'}"]
     return lines + ([f"  Note: {candidate['note']}"] if candidate["note"] else [])
-
-
-def _printable(line: str) -> str:
-    """A post must not be able to send commands to the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line)
 
 
 @app.command(rich_help_panel=_PANEL)
@@ -117,7 +112,7 @@ def deceased(
     write_table(chosen.people.lazy(), out)
     _say_cohort(chosen)
     for (by,), rows in chosen.summary().group_by("by", maintain_order=True):
-        shown = [(_printable(value), people) for _, value, people in rows.iter_rows()]
+        shown = [(value, people) for _, value, people in rows.iter_rows()]
         if by == "country" and (rest := shown[_SHOWN_COUNTRIES:]):
             shown[_SHOWN_COUNTRIES:] = [(f"{len(rest)} more", sum(people for _, people in rest))]
         show_table([by.capitalize(), "People"], shown)
@@ -149,7 +144,8 @@ def silver(
             for name, part in parts.items()
         ],
     )
-    say(f"Wrote {study.export('silver', out)}" if out else "Take them out with `peerpulse export silver`.")
+    later = command_line("export silver", study=study.path, out="units.csv")
+    say(f"Wrote {study.export('silver', out)}" if out else f"To take them out: {later}")
 
 
 def _say_cohort(chosen: "Deceased") -> None:

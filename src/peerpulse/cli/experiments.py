@@ -8,7 +8,7 @@ import typer
 
 from peerpulse.cli.label_options import Book, labelled_file, study_if_given
 from peerpulse.cli.options import models, shared
-from peerpulse.cli.terminal import TerminalProgress, console, say, show_table
+from peerpulse.cli.terminal import TerminalProgress, command_line, console, say, show_table
 from peerpulse.errors import PeerpulseError
 
 if TYPE_CHECKING:
@@ -58,7 +58,9 @@ def experiment(
     best = leaders(results)
     show_table(best.columns, best.rows())
     if save:
-        say(f"Saved `{experiments.MODEL}` beside it. Next: peerpulse classify --study DIR --model FOLDER")
+        model = out / experiments.MODEL if out else "FOLDER"
+        later = command_line("classify", study=study.path if study else "DIR", model=model)
+        say(f"Saved `{experiments.MODEL}` beside the results. Next: {later}")
 
 
 def _change(setting: str) -> tuple[str, Any]:

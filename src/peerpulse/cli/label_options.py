@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 _FILE = "Training from a file"
 
 Book = Annotated[str | None, typer.Option(metavar="NAME", help="Needed when the study has several.")]
+AnyBook = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Yours, or polarity, factuality or themes. By default, the only one.")
+]
 
 
 def study_if_given(folder: Path | None, **filters: Any) -> "Study | None":

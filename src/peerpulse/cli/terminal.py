@@ -1,8 +1,11 @@
 """What commands print. Messages and progress go to standard error, results to standard output."""
 
+import re
+import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich import box
 from rich import progress as bars
@@ -23,10 +26,23 @@ def say(message: str) -> None:
     console(errors=True).print(message, soft_wrap=True)
 
 
+def command_line(command: str, **options: str | Path | None) -> str:
+    """A command to suggest, ready to paste. An option that is None is left out."""
+    values = {name: value.as_posix() if isinstance(value, Path) else value for name, value in options.items() if value}
+    return " ".join(["peerpulse", command, *(f"--{name} {shlex.quote(value)}" for name, value in values.items())])
+
+
+def printable(line: str) -> str:
+    """A post must not be able to send commands to the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line)
+
+
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", show_edge=False, pad_edge=False)
+    if title:  # as the table's own, it would be folded to the table's width
+        console().print(title, soft_wrap=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in columns:
-        table.add_column(name, overflow="fold")
+        table.add_column(printable(name), overflow="fold")
     for row in rows:
         table.add_row(*(_spelt(value) for value in row))
     console().print(table)
@@ -36,7 +52,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: 
 def _spelt(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
+    return "" if value is None else f"{value:,}" if type(value) is int else printable(str(value))
 
 
 class TerminalProgress(Progress):
