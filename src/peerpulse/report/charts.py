@@ -15,6 +15,16 @@ PALETTE = ["#1f6f8b", "#c8552f", "#d9a228", "#5a9367", "#7b5ea7", "#c45a8c", "#4
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 _AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True, "ticks": ""}
 _PERCENT_AXIS = {"tickformat": ".1~%", "rangemode": "tozero"}
+#: A heat map that is pale enough for its figures to be read on any cell.
+CELLS: dict[str, Any] = {
+    "type": "heatmap",
+    "colorscale": [[0, "#f3f8fa"], [1, "#5fa3ba"]],
+    "textfont": {"color": INK},
+    "zmin": 0,
+    "showscale": False,
+    "xgap": 2,
+    "ygap": 2,
+}
 
 
 def plain(text: object) -> str:
@@ -29,7 +39,10 @@ def capitalised(name: str) -> str:
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
     """The look that every chart shares."""
-    axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    axes: dict[str, Any] = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    for axis in axes.values():
+        if "title" in axis:
+            axis["title"] = {"font": {"size": 12, "color": MUTED}} | axis["title"]
     shared = {
         "height": height,
         "font": {"family": _FONT, "size": 13, "color": INK},
@@ -55,7 +68,13 @@ def keyed(rows: pl.DataFrame, *keys: str) -> dict[str, Any]:
     return {"meta": rows.select(pl.selectors.by_name(keys, require_all=False).cast(pl.String)).to_dicts()}
 
 
-def _date_axis(periods: pl.Series) -> dict[str, Any]:
+def whiskers(values: pl.Series, low: pl.Series, high: pl.Series, **look: Any) -> dict[str, Any]:
+    """Each value's interval, for a trace's `error_x` or `error_y`."""
+    reach = {"array": (high - values).to_list(), "arrayminus": (values - low).to_list()}
+    return {"symmetric": False, "thickness": 1.2, "width": 0} | reach | look
+
+
+def date_axis(periods: pl.Series) -> dict[str, Any]:
     """Left to itself, Plotly would mark a few months with days."""
     axis = {"type": "date", "showgrid": False}
     if len(periods) <= 8 and (periods.dt.day() == 1).all():
@@ -99,17 +118,13 @@ def ranked_shares(shares: pl.DataFrame, colour: str = TINT) -> Figure:
     """A bar per label, largest first, with its interval."""
     rows = shares.drop_nulls("share").sort("share", descending=True, maintain_order=True)
     names = [capitalised(label) for label in rows["label"]]
-    whiskers = {
-        "array": (rows["high"] - rows["share"]).to_list(),
-        "arrayminus": (rows["share"] - rows["low"]).to_list(),
-    }
     bars = {
         "type": "bar",
         "orientation": "h",
         "y": [plain(name) for name in names],
         "x": rows["share"].to_list(),
         "marker": {"color": colour},
-        "error_x": {"symmetric": False, "color": INK, "thickness": 1.2, "width": 3} | whiskers,
+        "error_x": whiskers(rows["share"], rows["low"], rows["high"], color=INK, width=3),
     }
     return figure(
         [bars | _hover(rows)], 50 + 34 * len(rows), bargap=0.35, xaxis=_PERCENT_AXIS, yaxis=category_axis(names)
@@ -145,7 +160,7 @@ def _line(shares: pl.DataFrame, periods: pl.Series, label: str, colour: str) -> 
 def share_lines(shares: pl.DataFrame, periods: pl.Series, colours: Mapping[str, str]) -> Figure:
     """A few labels over time, on one pair of axes."""
     traces = [trace for label, colour in colours.items() for trace in _line(shares, periods, label, colour)]
-    return figure(traces, 340, xaxis=_date_axis(periods), yaxis=_PERCENT_AXIS)
+    return figure(traces, 340, xaxis=date_axis(periods), yaxis=_PERCENT_AXIS)
 
 
 def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]) -> Figure:
@@ -158,18 +173,17 @@ def share_panels(shares: pl.DataFrame, periods: pl.Series, labels: Sequence[str]
         layout[f"yaxis{number}"] = _AXIS | _PERCENT_AXIS | strip | {"range": [0, shares["high"].max()]}
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "top"}
         titles.append(place | {"text": f"<b>{plain(capitalised(label))}</b>", "showarrow": False, "yshift": -6})
-    xaxis = _date_axis(periods) | {"anchor": "free", "position": 0}
+    xaxis = date_axis(periods) | {"anchor": "free", "position": 0}
     return figure(traces, 40 + 88 * len(labels), xaxis=xaxis, annotations=titles, showlegend=False, **layout)
 
 
-def share_grid(shares: pl.DataFrame, by: str) -> Figure:
+def share_grid(shares: pl.DataFrame, by: str, heading: str = "") -> Figure:
     """A row per label and a column per group, shaded by share."""
     groups, labels = (shares[name].unique(maintain_order=True).to_list() for name in (by, "label"))
     names = [capitalised(label) for label in labels]
     rows = [shares.filter(label=label) for label in labels]
     digits = 0 if (shares["share"] > 0.2).any() else 1
-    cells = {
-        "type": "heatmap",
+    cells = CELLS | {
         "x": [plain(group) for group in groups],
         "y": [plain(name) for name in names],
         "z": [row["share"].to_list() for row in rows],
@@ -178,15 +192,9 @@ def share_grid(shares: pl.DataFrame, by: str) -> Figure:
         "hovertext": [_hover(row)["hovertext"] for row in rows],
         "meta": [_hover(row)["meta"] for row in rows],
         "hoverinfo": "text",
-        "colorscale": [[0, "#f3f8fa"], [1, "#5fa3ba"]],
-        "textfont": {"color": INK},
-        "zmin": 0,
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
     }
-    xaxis = {"type": "category", "side": "top", "showgrid": False}
-    return figure([cells], 70 + 36 * len(labels), xaxis=xaxis, yaxis=category_axis(names))
+    xaxis = {"type": "category", "side": "top", "showgrid": False} | ({"title": {"text": heading}} if heading else {})
+    return figure([cells], 70 + 30 * bool(heading) + 36 * len(labels), xaxis=xaxis, yaxis=category_axis(names))
 
 
 def counts_over_time(counts: pl.DataFrame, bars: str, line: str | None = None) -> Figure:
@@ -199,4 +207,4 @@ def counts_over_time(counts: pl.DataFrame, bars: str, line: str | None = None) -
     traces = [trace(bars) | {"type": "bar", "marker": {"color": TINT}}]
     if line:
         traces.append(trace(line) | {"type": "scatter", "mode": "lines+markers", "line": {"color": INK, "width": 1.5}})
-    return figure(traces, 300, bargap=0.15, xaxis=_date_axis(counts["period"]), yaxis={"rangemode": "tozero"})
+    return figure(traces, 300, bargap=0.15, xaxis=date_axis(counts["period"]), yaxis={"rangemode": "tozero"})

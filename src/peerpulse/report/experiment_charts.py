@@ -6,15 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from peerpulse.report.charts import ACCENT, GRID, MUTED, Figure, figure, plain
+from peerpulse.report.charts import ACCENT, GRID, MUTED, Figure, figure, plain, whiskers
 
 
 def score_dots(rows: pl.DataFrame, names: list[str]) -> Figure:
     """Each trial's macro F1 in its interval. The majority baseline is grey."""
-    whiskers = {
-        "array": (rows["f1_high"] - rows["f1"]).to_list(),
-        "arrayminus": (rows["f1"] - rows["f1_low"]).to_list(),
-    }
     dots = {
         "type": "scatter",
         "mode": "markers",
@@ -22,7 +18,7 @@ def score_dots(rows: pl.DataFrame, names: list[str]) -> Figure:
         "y": list(range(len(names))),
         "hovertext": [plain(name) for name in names],
         "marker": {"size": 9, "color": [MUTED if learner == "majority" else ACCENT for learner in rows["learner"]]},
-        "error_x": {"symmetric": False, "color": MUTED, "thickness": 1.2, "width": 0} | whiskers,
+        "error_x": whiskers(rows["f1"], rows["f1_low"], rows["f1_high"], color=MUTED),
         "hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>",
     }
     lines = [textwrap.wrap(name, 34, max_lines=3, break_on_hyphens=False, placeholder=" …") for name in names]

@@ -10,7 +10,7 @@ from peerpulse.experiments.registry import LEARNERS, build, title
 from peerpulse.experiments.results import Results
 from peerpulse.report import experiment_tables as tables
 from peerpulse.report.blocks import Block, Chart, Note, Section, Table
-from peerpulse.report.charts import share_grid
+from peerpulse.report.charts import capitalised, share_grid
 from peerpulse.report.experiment_charts import roc_lines, score_dots
 from peerpulse.report.page import environment, library
 from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares, voices
@@ -112,8 +112,10 @@ def _confusion(results: Results) -> Section:
         items = results.predictions(number).select("author", "predicted", coded="label", cluster="row", one=1)
         given = {code: (pl.col("predicted") == code).cast(pl.Int64) for code in codes}
         cells = safe_shares(items, given, pl.col("one"), ["coded"]).sort("coded", maintain_order=True)
-        caption = f"Each column is a true label, shared out by what was predicted. {GAPS}"
-        chart = Chart(_title(results, number), caption, share_grid(cells, "coded"), cells, wide=len(codes) > 3)
+        caption = f"Each row is a label that people gave, shared out by what was predicted. {GAPS}"
+        headings = pl.col("label").replace({code: capitalised(code) for code in codes})
+        grid = share_grid(cells.with_columns(predicted=headings, label="coded"), "predicted", "Predicted")
+        chart = Chart(_title(results, number), caption, grid, cells, wide=len(codes) > 3)
         blocks.append(chart if len(cells) else Note(TOO_FEW))
     return Section("Confusion", blocks=blocks)
 

@@ -17,8 +17,8 @@ def summary(results: Results) -> str:
     best = results.table.row(by_predicate=pl.col("trial") == results.leaders[0], named=True)
     f1, accuracy = (interval(best[m], best[f"{m}_low"], best[f"{m}_high"]) for m in ("f1", "accuracy"))
     return (
-        f"The highest score is that of {name(best)}: macro F1 {f1} and accuracy {accuracy} on {best['items']:,}"
-        " held-out items. The best of many trials tends to flatter itself a little."
+        f"Trial {best['trial']}, {name(best)}, scores highest: macro F1 {f1} and accuracy {accuracy} on"
+        f" {best['items']:,} held-out items. The best of many trials tends to flatter itself a little."
     )
 
 

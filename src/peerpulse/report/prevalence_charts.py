@@ -103,7 +103,7 @@ def shares_over_time(shares: pl.DataFrame, labels: Sequence[str]) -> Figure:
             "yanchor": "top",
         }
         titles.append(corner | {"text": f"<b>{plain(label)}</b>", "showarrow": False})
-    xaxis = {"type": "date", "showgrid": False, "anchor": "free", "position": 0}
+    xaxis = charts.date_axis(shares["group"].unique().sort()) | {"anchor": "free", "position": 0}
     return charts.figure(traces, 70 + 115 * len(labels), xaxis=xaxis, annotations=titles, showlegend=True, **axes)
 
 
@@ -115,15 +115,11 @@ def _marks(rows: pl.DataFrame, axis: str, at: Mapping[str, Any], colour: str) ->
     ]
     common = {"type": "scatter", "mode": "markers", "hovertext": hover, "hoverinfo": "text", "cliponaxis": False, **at}
     common |= charts.keyed(rows, "label", "group")
-    whiskers = {
-        "array": (rows["high"] - rows["estimate"]).to_list(),
-        "arrayminus": (rows["estimate"] - rows["low"]).to_list(),
-    }
     marks = {
         "estimate": {
             "name": _CORRECTED_NAME,
             "marker": {"size": 8, "color": colour},
-            f"error_{axis}": {"symmetric": False, "color": colour, "thickness": 1.5, "width": 0} | whiskers,
+            f"error_{axis}": charts.whiskers(rows["estimate"], rows["low"], rows["high"], color=colour, thickness=1.5),
         },
         "raw": {"name": _RAW_NAME, "marker": _RAW},
     }

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from peerpulse.pipeline.browsing_query import event_name
-from peerpulse.report.charts import ACCENT, GRID, INK, MUTED, PALETTE, TINT, Figure, figure, keyed, plain
+from peerpulse.report.charts import ACCENT, CELLS, GRID, INK, MUTED, PALETTE, TINT, Figure, figure, keyed, plain
 
 _LANE_PIXELS, _THICKEST = 50, 0.3
 _MARKERS = {
@@ -120,8 +120,8 @@ def drift(words: pl.DataFrame, labels: Mapping[int, str]) -> Figure:
         shares = {(word, start): round(share, 4) for word, start, share in rows.select("word", "start", "share").rows()}
         layout = "%-d %b<br>%Y" if len({stage.date() for stage in stages}) == len(stages) else "%-d %b<br>%H:%M"
         traces.append(
-            {
-                "type": "heatmap",
+            CELLS
+            | {
                 "visible": not number,
                 "meta": {"topic": topic},
                 "x": pl.Series(stages).dt.strftime(layout).to_list(),
@@ -130,12 +130,7 @@ def drift(words: pl.DataFrame, labels: Mapping[int, str]) -> Figure:
                 "texttemplate": "%{z:.1%}",
                 "hovertemplate": "%{y}: %{z:.1%} of the topic's words<extra></extra>",
                 "hoverongaps": False,
-                "colorscale": [[0, "#f3f8fa"], [1, "#5fa3ba"]],
                 "textfont": {"color": INK, "size": 11},
-                "zmin": 0,
-                "showscale": False,
-                "xgap": 2,
-                "ygap": 2,
             }
         )
         visible = [other == topic for other in labels]
@@ -158,10 +153,11 @@ def per_epoch(epochs: pl.DataFrame) -> Figure:
     ]
     counts = {"rangemode": "tozero", "tickformat": ",d", "fixedrange": True, "gridcolor": GRID, "zeroline": False}
     most = max(epochs["events"].fill_null(0).to_list())
+    xaxis = {"type": "date", "showgrid": False}
+    if not most:
+        return figure(traces[:1], 280, xaxis=xaxis, yaxis=counts, shapes=_gaps(epochs), showlegend=True)
     strips = {"yaxis": counts | {"domain": [0.36, 1]}, "yaxis2": counts | {"domain": [0, 0.26], "tickvals": [0, most]}}
-    return figure(
-        traces, 280, xaxis={"type": "date", "showgrid": False, "anchor": "y2"}, shapes=_gaps(epochs), **strips
-    )
+    return figure(traces, 280, xaxis=xaxis | {"anchor": "y2"}, shapes=_gaps(epochs), **strips)
 
 
 def coherence(topics: pl.DataFrame) -> Figure:
