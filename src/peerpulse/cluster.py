@@ -1,5 +1,6 @@
 """Running jobs on Dask's workers. They share the study's folder, and only the command itself changes the catalogue."""
 
+import json
 import os
 import pickle
 import secrets
@@ -9,6 +10,7 @@ import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,8 @@ from peerpulse.workers import Jobs, Result, Workers, in_order
 
 try:
     import dask
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, Security
+    from distributed.comm import resolve_address
 except ImportError:
     raise PeerpulseError('--scheduler needs Dask. Install it in the clone with: pip install ".[cluster]"') from None
 
@@ -34,22 +37,28 @@ _GO_ON = "Finished work is kept: run the same command to go on."
 _caught = threading.local()
 
 
+@dataclass(frozen=True, repr=False)  # Dask logs the arguments of a task that fails, and a job may hold posts
+class _Parcel:
+    """The job goes as bytes, so that a worker checks its versions before it unpacks what may not fit them."""
+
+    job: bytes
+    versions: str
+    study: Path
+    models: str | None
+
+
 class Cluster(Workers):
     """`scheduler` is an address, or the file that `dask scheduler --scheduler-file` wrote."""
 
     def __init__(self, scheduler: str | os.PathLike[str], study: Path, progress: Progress) -> None:
         self._name, self._study, self._progress = os.fspath(scheduler), study, progress
         self._threads, self._counted = 0, -float(_RECOUNT_SECONDS)
-        is_file = self._name.endswith(".json") or Path(self._name).is_file()
-        if is_file and not Path(self._name).is_file():
-            raise PeerpulseError(f"There is no scheduler file {self._name}. Start the scheduler first.")
         try:
-            place = {"scheduler_file" if is_file else "address": self._name}
-            self._client = Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            self._client = Client(_address(self._name), timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, LookupError) as error:
             raise PeerpulseError(
-                f"Cannot reach a Dask scheduler at {self._name} ({error.__cause__ or error}). Check the address, such"
-                " as tls://10.0.0.5:8786, and for TLS the certificate: see docs/cluster.md."
+                f"Cannot reach a Dask scheduler at {self._name} ({error.__cause__ or error}). Give an address such as"
+                " tls://10.0.0.5:8786, or a scheduler file: see docs/cluster.md."
             ) from error
         address = urlsplit(self._client.scheduler.address)
         if address.scheme == "tcp" and address.hostname not in ("127.0.0.1", "::1", "localhost"):
@@ -68,10 +77,9 @@ class Cluster(Workers):
                 yield result
 
     def _submit(self, job: object) -> Any:
-        # The job goes as bytes, so that a worker checks its versions before it unpacks what may not fit them.
-        arguments = pickle.dumps(job), _versions(), self._study.absolute(), os.environ.get(FOLDER_VARIABLE)
+        parcel = _Parcel(pickle.dumps(job), _versions(), self._study.absolute(), os.environ.get(FOLDER_VARIABLE))
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-            return self._client.submit(_work, *arguments, key=f"peerpulse-{secrets.token_hex(16)}")
+            return self._client.submit(_work, parcel, key=f"peerpulse-{secrets.token_hex(16)}")
 
     def _window(self) -> int:
         """Workers come and go, as under a batch queue."""
@@ -92,24 +100,41 @@ class Cluster(Workers):
         except Exception as error:
             if isinstance(error, CancelledError) or self._client.status != "running":
                 raise PeerpulseError(f"The scheduler at {self._name} has gone. {_GO_ON}") from error
+            if isinstance(error.__cause__ or error, ModuleNotFoundError) or "deserialization" in str(error):
+                raise PeerpulseError(
+                    f"The scheduler at {self._name}, or a worker, lacks peerpulse or a package that it needs. Start"
+                    " them from the same environment as this command."
+                ) from error
             raise
+
+
+def _address(name: str) -> str:
+    """Checked here, since a client that fails on its settings holds up the program's exit."""
+    is_file = name.endswith(".json") or Path(name).is_file()
+    address = resolve_address(json.loads(Path(name).read_bytes())["address"] if is_file else name)
+    secure = Security().get_connection_args("client")["ssl_context"] is not None
+    if address.startswith("tls://") and not secure:
+        raise ValueError("it needs a certificate, and Dask's settings name none")
+    if Security().require_encryption and not address.startswith("tls://"):
+        raise ValueError("Dask's settings require TLS")
+    return address
 
 
 def _versions() -> str:
     return f"peerpulse {__version__} and Polars {pl.__version__}"
 
 
-def _work(job: bytes, versions: str, study: Path, models: str | None) -> tuple[Any, list[str]]:
+def _work(parcel: _Parcel) -> tuple[Any, list[str]]:
     """On a worker: the job's result, and the warnings that it gave."""
-    if versions != _versions():
-        raise PeerpulseError(f"A worker has {_versions()}, where this command has {versions}. Install the same.")
-    if not study.is_dir():
-        raise PeerpulseError(f"A worker cannot see {study}. Keep the study in a folder that all machines share.")
-    if models:
-        os.environ[FOLDER_VARIABLE] = models
+    if parcel.versions != _versions():
+        raise PeerpulseError(f"A worker has {_versions()}, where this command has {parcel.versions}. Install the same.")
+    if not parcel.study.is_dir():
+        raise PeerpulseError(f"A worker cannot see {parcel.study}. Keep the study in a folder that all machines share.")
+    if parcel.models:
+        os.environ[FOLDER_VARIABLE] = parcel.models
     _catch_warnings()
     _caught.remarks = []
-    return pickle.loads(job)(), _caught.remarks
+    return pickle.loads(parcel.job)(), _caught.remarks
 
 
 @cache

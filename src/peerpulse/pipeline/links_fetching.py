@@ -121,7 +121,11 @@ class _Findings:
 
     def save(self) -> None:
         found = {"visits": (self._visits, _VISITS), "pages": (self._pages, _PAGES)}
-        frames = {name: pl.DataFrame(rows, schema, orient="row") for name, (rows, schema) in found.items() if rows}
+        frames = {
+            name: pl.DataFrame(rows, schema, orient="row").sort(pl.first())
+            for name, (rows, schema) in found.items()
+            if rows
+        }
         # An empty first unit records that links were asked for, although there were none to follow.
         if frames or not self._folder.catalogue.units(links.FETCH_STEP):
             unit = Unit(secrets.token_hex(8), "", partial(Output, frames))

@@ -10,6 +10,7 @@ import polars as pl
 
 from peerpulse.sources.batch import Batch, total
 from peerpulse.sources.ids import ID_COLUMNS, WORLDWIDE
+from peerpulse.workers import Threads
 
 _EDITED = "posts had been edited since an earlier row or import; the first text stands"
 _RENAMED = "posts got a longer id, because a different post has the same one"
@@ -51,9 +52,9 @@ class KnownPosts:
     """The posts so far, at 24 bytes each."""
 
     def __init__(self, posts: Iterable[pl.LazyFrame] = ()) -> None:
+        self._stored = list(posts)
         self._sets = {name: _HashSet() for name in _HASHES}
-        for some in posts:
-            self._add(some.select(**_HASHES).collect())
+        self._unread = set(_HASHES)
 
     def id_suffix(self, posts: pl.DataFrame) -> str:
         """What to append to every id of a file, given its first batch.
@@ -88,12 +89,20 @@ class KnownPosts:
         for column in hashes:
             self._sets[column.name].add(column)
 
+    def _holds(self, name: str, hashes: pl.Series) -> pl.Series:
+        """Stored posts are read only for the hashes that are asked for: new ids need none of their texts."""
+        if name in self._unread and self._stored and hashes.ne(0).any():
+            read = Threads().run(some.select(_HASHES[name]).collect for some in self._stored)
+            self._sets[name].add(pl.concat(frame.to_series().cast(pl.UInt64) for frame in read))
+            self._unread.remove(name)
+        return self._sets[name].holds(hashes)
+
     def _seen(self, posts: pl.DataFrame, *, within: bool = False) -> tuple[dict[str, pl.Series], pl.DataFrame]:
         """For each kind of hash, whether it is known or, with `within`, is that of an earlier row of the batch."""
         hashes = posts.select(**_HASHES)
 
         def known(name: str) -> pl.Series:
-            found = self._sets[name].holds(hashes[name])
+            found = self._holds(name, hashes[name])
             return found | (~hashes[name].is_first_distinct() & (hashes[name] != 0)) if within else found
 
         seen = {"id": known("id"), "copy": known("copy")}

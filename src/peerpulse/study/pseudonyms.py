@@ -143,6 +143,8 @@ class _Pseudonymiser:
     def _scrub(self, texts: pl.Series) -> pl.Series:
         """Only a phone number spans a space. In any other text, just the suspect words go through Python."""
         whole = texts.str.contains(_LONG_NUMBER)
+        outside_addresses = texts.filter(whole).str.replace_all(patterns.ADDRESS, "/").str.contains(_LONG_NUMBER)
+        whole = whole.scatter(whole.arg_true(), outside_addresses)
         places = (texts.str.contains(_IN_A_WORD) & ~whole).arg_true()
         texts = _mapped_where(texts, whole, self._scrub_one)
         if places.is_empty():
