@@ -90,9 +90,9 @@ class Writer:
 class Community:
     """`posts` is the number in 13 months, which sets the posts of a day and the number of members."""
 
-    def __init__(self, data: Path, posts: int) -> None:
+    def __init__(self, data: Path, posts: int, seed: int = 0) -> None:
         tweets, forum = real_texts(data)
-        self._tweets, self._forum, self._rng = Writer(tweets, 35), Writer(forum, 2000), np.random.default_rng(0)
+        self._tweets, self._forum, self._rng = Writer(tweets, 35), Writer(forum, 2000), np.random.default_rng(seed)
         self._posts, self._made, self._seen = posts, 0, set()
 
     def more(self, count: int) -> Iterator[pl.DataFrame]:

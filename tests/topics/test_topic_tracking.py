@@ -83,7 +83,9 @@ def test_a_saved_model_gives_the_same_topics_and_a_missing_file_is_named(result,
         TopicModel.load(tmp_path)
 
 
-def test_batches_add_up_to_the_whole(result):
+@pytest.mark.parametrize("rows_at_once", [1, 10**6])
+def test_batches_add_up_to_the_whole(result, monkeypatch, rows_at_once):
+    monkeypatch.setattr("peerpulse.topics.assign._WORDS_AT_ONCE", rows_at_once)
     posts = pl.DataFrame({"text": TEXTS, "time": TIMES})
     calendar = choose_calendar(posts["time"])
     tallies = (assign(prepare(posts.gather_every(3, i)), result.model, calendar)[1] for i in range(3))

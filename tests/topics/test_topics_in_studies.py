@@ -171,3 +171,40 @@ def test_a_clouds_words_stay_text_and_do_not_overlap(page):
         assert min(a["right"], b["right"]) <= max(a["x"], b["x"]) or min(a["bottom"], b["bottom"]) - 3 <= max(
             a["y"], b["y"]
         )
+
+
+@pytest.fixture
+def sampled(tmp_path, monkeypatch):
+    """A study that counts as too large to fit whole."""
+    monkeypatch.setattr("peerpulse.pipeline.topics.SAMPLE_BYTES", 1000)
+    texts, times = write(steady(3, DAYS), DAYS, per_day=100)
+    study = imported(tmp_path, pl.DataFrame({"text": texts, "time": times}))
+    study.topics(coverage=1.0)
+    return study
+
+
+def later(topics, count):
+    texts, times = write(topics, [20], per_day=count, seed=1)
+    return pl.DataFrame({"text": texts, "time": times})
+
+
+def test_a_few_more_posts_on_the_same_subjects_are_read_without_reading_the_others_again(sampled, tmp_path):
+    before = {table: sampled.folder.catalogue.parts(table) for table in ("_topic_model", "post_topics")}
+    study = imported(tmp_path, later(steady(3, [20]), 40), "more.parquet")
+    study.topics()
+    assert study.folder.catalogue.parts("_topic_model") == before["_topic_model"]
+    assert study.folder.catalogue.parts("post_topics")[:-1] == before["post_topics"]
+    assert study.table("post_topics")["topic"].count() == 2040
+    assert "were left out of the fit" in study.report().read_text(encoding="utf-8")
+
+
+def test_a_few_posts_on_a_new_subject_do_get_a_topic(sampled, tmp_path):
+    study = imported(tmp_path, later([(theme(5), [20])], 40), "more.parquet")
+    assert any(set(words) <= words_of(5) for words in study.topics()["words"].to_list())
+
+
+def test_many_more_posts_are_fitted_even_on_the_same_subjects(sampled, tmp_path):
+    before = sampled.folder.catalogue.parts("_topic_model")
+    study = imported(tmp_path, later(steady(3, [20]), 150), "more.parquet")
+    study.topics()
+    assert study.folder.catalogue.parts("_topic_model") != before

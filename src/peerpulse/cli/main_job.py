@@ -20,7 +20,7 @@ _PANEL = "From posts to a report"
 def run(
     study: "Study",
     options: dict[str, Any],
-    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="Files of posts to add.")] = None,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Files of posts to add.")] = None,
     fast: Fast = False,
     follow_links: Annotated[bool, typer.Option("--follow-links", help="Fetch linked pages, for topics.")] = False,
     by: By = None,
@@ -36,7 +36,7 @@ def run(
 def import_files(
     study: "Study",
     options: dict[str, Any],
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files of posts to add.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Files of posts to add.")],
 ) -> None:
     """Add files of posts to a study, under pseudonyms."""
     study.import_files(*files, **options)

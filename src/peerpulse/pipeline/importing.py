@@ -99,7 +99,7 @@ def describe(result: Imported) -> str:
         *([f"{result.forgotten:,} forgotten, and so left out"] if result.forgotten else []),
         *(f"{count:,} outside the import filter “{name}”" for name, count in result.filtered.items()),
         *(
-            f"{count:,} rejected: {reason}" + ("" if result.filtered else " (see `peerpulse export rejected`)")
+            f"{count:,} rejected: {reason}" + ("" if result.filtered else " (listed in the table `rejected`)")
             for reason, count in result.rejected.items()
         ),
         *(f"{count:,} {note}" for note, count in result.notes.items()),

@@ -71,8 +71,7 @@ def _by_code(source: Source, unit: Finished, overall: pl.DataFrame) -> list[Bloc
 def _grid(cells: pl.DataFrame) -> charts.Figure:
     rows = cells.partition_by("coded", maintain_order=True)
     codes = [row["coded"][0] for row in rows]
-    grid = {
-        "type": "heatmap",
+    grid = charts.CELLS | {
         "x": [charts.plain(code) for code in codes],
         "y": [charts.plain(code) for code in codes],
         "z": [row["share"].to_list() for row in rows],
@@ -80,8 +79,8 @@ def _grid(cells: pl.DataFrame) -> charts.Figure:
         "texttemplate": "%{text}",
         "hovertemplate": "Coded %{y}, predicted %{x}: %{text} (%{z:.0%})<extra></extra>",
         "hoverongaps": False,
-        "colorscale": [[0, "#f3f8fa"], [1, charts.ACCENT]],
-    } | {"zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2}
+        "zmax": 1,
+    }
     xaxis = {"type": "category", "side": "top", "showgrid": False, "title": {"text": "Predicted"}}
     return charts.figure([grid], 120 + 36 * len(codes), xaxis=xaxis, yaxis=charts.category_axis(codes))
 
@@ -89,13 +88,12 @@ def _grid(cells: pl.DataFrame) -> charts.Figure:
 def _curve(name: str, points: pl.DataFrame) -> list[Block]:
     if len(points) < 2:
         return []
-    reach = {"array": points["high"] - points["f1"], "arrayminus": points["f1"] - points["low"]}
     line: dict[str, Any] = {
         "type": "scatter",
         "mode": "lines+markers",
         "x": points["labels"].to_list(),
         "y": points["f1"].to_list(),
-        "error_y": {"symmetric": False, "thickness": 1.2, "width": 3} | {k: v.to_list() for k, v in reach.items()},
+        "error_y": charts.whiskers(points["f1"], points["low"], points["high"], width=3),
         "hovertemplate": "%{x:,} labels: %{y:.2f}<extra></extra>",
     }
     xaxis = {"title": {"text": "Labels trained on"}, "rangemode": "tozero", "showgrid": False}

@@ -50,14 +50,16 @@ def build(source: Source) -> Section | None:
     epochs = table("topic_epochs").with_columns(middle=pl.col("start") + (pl.col("end") - pl.col("start")) / 2)
     if (span := source.period) and span.strays:
         epochs = epochs.filter(pl.col("end").dt.date() > span.first, pl.col("start").dt.date() <= span.last)
-    lanes = _lanes(events, labels)
+    drift, lanes = table("topic_drift"), _lanes(events, labels)
+    if span and span.strays:  # a stage is named by its first day, which must not be a stray post's
+        drift = drift.with_columns(pl.col("start").clip(lower_bound=epochs["start"].min()))
     settings = unit.details["settings"]
     blocks = [
         _flow(table("topic_flow"), epochs, events, lanes, len(topics)),
         *_event_blocks(events, table("topic_undated").height, settings),
         _topic_table(topics, len(every) - len(topics)),
         *_clouds(table("topic_words"), topics),
-        _drift(table("topic_drift"), lanes),
+        _drift(drift, lanes),
         *_diagnostics(epochs, topics),
     ]
     return Section(TITLE, _INTRO, blocks, _findings(topics, events), _methods(settings, unit.details))
