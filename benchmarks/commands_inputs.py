@@ -26,7 +26,9 @@ def write_inputs(data: Path, folder: Path, count: int) -> None:
     coded.select("text", label="code").write_csv(folder / "labelled.csv")
     coded.select("code", other=pl.col("code").shift(fill_value="twitter")).write_csv(folder / "coders.csv")
     posts.select(code=pl.col("forum").unique().sort()).write_csv(folder / "kind.csv")
-    (folder / "people.csv").write_text("handle,died\n" + "".join(f"member_{n},2024-07-01\n" for n in range(10)))
+    mentions = posts.select("created_at", handle=pl.col("body").str.extract("@(member_[0-9]+)")).drop_nulls()
+    people = mentions.group_by("handle").agg(pl.len(), died=pl.max("created_at").dt.date() - pl.duration(days=1))
+    people.sort("len", "handle", descending=True).head(10).drop("len").write_csv(folder / "people.csv")
 
     with gzip.open(data / "article_pages.jsonl.gz") as lines:
         pages = [json.loads(line)["html"].encode() for line in lines]

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from peerpulse.comparing.vader import Vader
 from peerpulse.stats.differences import Sums, mean_difference
 from peerpulse.stats.discoveries import benjamini_hochberg
 from peerpulse.stats.log_odds import log_odds
@@ -66,3 +68,12 @@ def test_a_word_is_distinctive_by_its_authors_not_by_one_author_repeating_it():
     assert spread["log_odds"] == bunched["log_odds"] == pytest.approx(np.log(63.25 / 8.25), abs=0.02)
     assert spread["p"] < 1e-6 < 0.2 < bunched["p"]
     assert bunched["low"] < 0 < spread["low"]
+
+
+_VADERS = Vader(), SentimentIntensityAnalyzer()
+_VADER_WORDS = "no not never so this without doubt kind of sort least at very but or good BAD bomb the yeah right it !"
+
+
+@given(st.lists(st.sampled_from(_VADER_WORDS.split()), max_size=40).map(" ".join))
+def test_the_scores_are_vaders_own(text):
+    assert _VADERS[0].polarity_scores(text) == _VADERS[1].polarity_scores(text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple, fields
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from peerpulse.stats.discoveries import LEVEL, benjamini_hochberg
 from peerpulse.stats.log_odds import log_odds
 from peerpulse.text.normalise import Normaliser
 from peerpulse.text.richness import MIN_AUTHORS
+from peerpulse.workers import Threads
 
 _TEXTS_AT_ONCE = 10_000
 _MEASURES = (
@@ -81,8 +83,8 @@ def _count_words(texts: pl.Series) -> tuple[pl.Series, sparse.csr_array]:
     """The lemmas of content words, and a table of texts by lemmas."""
     normaliser, numbers = Normaliser("topics"), dict[str, int]()
     pieces = []
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        tokens = normaliser.tokens(texts[start : start + _TEXTS_AT_ONCE])
+    batches = (texts.slice(start, _TEXTS_AT_ONCE) for start in range(0, len(texts), _TEXTS_AT_ONCE))
+    for tokens in Threads().run(partial(normaliser.tokens, batch) for batch in batches):
         flat = tokens.explode().drop_nulls()
         distinct = flat.unique().sort()
         known = np.array([numbers.setdefault(word, len(numbers)) for word in distinct], np.int32)

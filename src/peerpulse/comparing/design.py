@@ -63,8 +63,9 @@ class Design:
         return int(max(np.count_nonzero(present[: self._known]), np.count_nonzero(present[self._known :])))
 
     def voices_by_column(self, table: sparse.csr_array) -> np.ndarray:
-        """`voices` for each column of a table that has a row per author."""
-        return np.maximum((table[: self._known] > 0).sum(axis=0), (table[self._known :] > 0).sum(axis=0))
+        """`voices` for each column of a table that has a row per author, and stores no zero."""
+        known, unknown = np.split(table.indices, [table.indptr[self._known]])
+        return np.maximum(*(np.bincount(columns, minlength=table.shape[1]) for columns in (known, unknown)))
 
     def summary(self) -> pl.DataFrame:
         rows = [(name, len(rows), self._voices_of(rows)) for name, rows in self.members.items()]

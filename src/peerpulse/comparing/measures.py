@@ -11,7 +11,7 @@ from peerpulse.text.categories import CategoryCounter
 from peerpulse.text.language import is_english
 from peerpulse.text.normalise import Normaliser
 
-# VADER's time grows with the square of a text's length.
+# The time of VADER's rule for "but" grows with the square of a text's length.
 VADER_CHARACTERS = 20_000
 _VADER_NEUTRAL = 0.05  # Hutto and Gilbert's (2014) threshold on the compound score
 _OF_POSTS, _OF_WORDS, _PREFIX = "% of posts", "% of words", "pct_"
@@ -79,12 +79,12 @@ def label_measures(column: Columns, heads: Sequence[str] = ("polarity", "emotion
 
 def vader_scores(texts: pl.Series) -> np.ndarray:
     """Compound scores from -1 to 1; NaN for a text that is too long or not English."""
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+    from peerpulse.comparing.vader import Vader
 
     # VADER reads capitals, marks and emoji, so they stay.
     cleaned = Normaliser(steps=["retweets", "html", "markdown", "drop-urls", "drop-mentions", "quotes"])(texts)
     readable = is_english(texts) & (cleaned.str.len_chars() <= VADER_CHARACTERS)
-    score = SentimentIntensityAnalyzer().polarity_scores
+    score = Vader().polarity_scores
     return np.array([score(text)["compound"] if fit else np.nan for text, fit in zip(cleaned, readable, strict=True)])
 
 
