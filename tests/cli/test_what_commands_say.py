@@ -49,7 +49,7 @@ def test_each_step_suggests_a_next_that_can_be_pasted(labelled):
 def test_stray_periods_are_counted_and_kept_out_of_the_way(labelled):
     labelled.labels_from_column("need", random=True)
     said = run("prevalence", "--by", "year", "--study", labelled.path)
-    assert "2024" in said and "2019" not in said and "Not shown: 2 of under 10 items" in said
+    assert "2024" in said and "2019" not in said and "Not shown: 2 group(s) of under 10 items" in said
     assert len(labelled.table("prevalence").filter(pl.col("group") == "2019")) == 2
 
 

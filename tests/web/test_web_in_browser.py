@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 from peerpulse.coding.codebook import Codebook
 from peerpulse.study.labels import Label, LabelStore
 
-HOSTILE = '<img src=x onerror="window.ran=1"></p><script>window.ran=1</script> {{ 7*7 }} \'"&lt;'
+HOSTILE = '<img src=x onerror="window.ran=1"></p><script>window.ran=1</script> {{ 7*7 }} \'"&lt;u&gt;'
+IN_A_POST = HOSTILE.replace("&lt;u&gt;", "<u>")  # a post's entities are decoded, and are text even so
 expect.set_options(timeout=60_000)
 
 
@@ -139,14 +140,14 @@ def test_markup_in_posts_names_and_codes_is_shown_as_text(page, serve, imported)
     study.sample(size=2)
     url = serve(study)
 
-    def is_text(place):
-        expect(page.locator(place).first).to_contain_text(HOSTILE)
+    def is_text(place, text=IN_A_POST):
+        expect(page.locator(place).first).to_contain_text(text)
         assert page.evaluate("[window.ran, document.querySelectorAll('main :is(img, script, u)').length]") == [None, 0]
 
     page.goto(url + "read")
     page.get_by_label("Search the text").fill(HOSTILE)
     page.keyboard.press("Enter")
-    is_text(".chips")
+    is_text(".chips", HOSTILE)
     page.goto(url + "read?search=script")
     is_text(".post .text")
     page.get_by_role("link", name="In its thread").first.click()
@@ -158,7 +159,7 @@ def test_markup_in_posts_names_and_codes_is_shown_as_text(page, serve, imported)
     is_text(".post .text")
     page.goto(url + "code/desk?codebook=needs&coder=ann")
     page.get_by_role("button", name="onerror").click()
-    is_text("#announcement")
+    is_text("#announcement", HOSTILE)
     is_text("#item-text")
     assert study.table("labels")["labels"].to_list() == [[HOSTILE]]
 

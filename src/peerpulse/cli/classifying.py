@@ -139,7 +139,9 @@ def _show_doubts(result: "Training", study: "Study | None") -> None:
         return
     if study:
         posts = study.scan("posts").filter(pl.col("id").is_in(doubts["post_id"].implode()))
-        starts = posts.select(post_id="id", post_begins=pl.col("text").str.head(_EXCERPT)).collect()
+        starts = posts.select(
+            post_id="id", post=pl.col("text").str.replace(rf"(?s)^(.{{{_EXCERPT}}}).+", "$1…")
+        ).collect()
         doubts = doubts.join(starts, on="post_id", how="left", maintain_order="left")
     cells = [[" | ".join(v) or "(none)" if isinstance(v, list) else v for v in row] for row in doubts.rows()]
     title = f"Likeliest label errors ({len(doubts)} of {len(result.label_doubts):,} in label_doubts)"

@@ -69,5 +69,7 @@ def show_prevalence(shares: "pl.DataFrame") -> None:
         ]
         show_table([str(by).capitalize(), "Items", "Coded", *table.columns], lines)
         if left_out:
-            note = f"Not shown: {left_out:,} of under {_FEW} items each, which are in the table `prevalence`.\n"
+            note = (
+                f"Not shown: {left_out:,} group(s) of under {_FEW} items each, which are in the table `prevalence`.\n"
+            )
             console().print(note, soft_wrap=True)
