@@ -16,6 +16,7 @@ import polars as pl
 from scipy.stats import beta
 
 import peerpulse as pp
+from peerpulse.deaths.identity import BASE_RATE
 from peerpulse.deaths.reading import BuiltinReader, read_mentions
 from peerpulse.deaths.weighing import REPORT
 
@@ -47,8 +48,7 @@ def hard(data: Path) -> float:
     return dead.mean()
 
 
-def alarms(data: Path) -> tuple[int, int]:
-    """Every subject is taken to be alive, so any true death among them counts as a false alarm."""
+def everyday_posts(data: Path) -> dict[str, pl.DataFrame]:
     forum = pp.read(data / "posts.csv")
     # Reddit's replies rarely name anyone, so each is also addressed to the author whom it answers.
     parents = forum.select(parent_id="id", to="author")
@@ -59,8 +59,13 @@ def alarms(data: Path) -> tuple[int, int]:
         pp.read(path).select("id", "time", "text", "is_repost", author=pl.lit(path.stem))
         for path in sorted((data / "tweets").glob("*.txt"))
     )
+    return {"posts.csv, replies addressed": addressed, "tweets": tweets}
+
+
+def alarms(data: Path) -> tuple[int, int]:
+    """Every subject is taken to be alive, so any true death among them counts as a false alarm."""
     flagged = subjects = 0
-    for name, posts in (("posts.csv, replies addressed", addressed), ("tweets", tweets)):
+    for name, posts in everyday_posts(data).items():
         start = time.process_time()
         found = pp.detect_deaths(posts, screen=True)
         seconds, count, mentions = time.process_time() - start, found["deceased"].sum(), found["mentions"].sum()
@@ -93,11 +98,22 @@ def calibration(data: Path) -> None:
     runs = runs.with_columns(subject=pl.format("{}-{}-{}", "subject", "dead", run))
     truth = runs.select("subject", "dead").unique()
     found = pp.detect_deaths(runs, base_rate=truth["dead"].mean()).join(truth, on="subject")
-    brier = ((found["probability"] - found["dead"]) ** 2).mean()
-    print(f"calibration on {len(found)} runs of mentions: Brier score {brier:.3f}")
-    band = np.digitize(found["probability"], [0.2, 0.5, 0.9])
-    for _, some in found.with_columns(band=band).sort("band").group_by("band", maintain_order=True):
-        print(f"  {len(some):4} runs: said {some['probability'].mean():.2f}, were {some['dead'].mean():.2f}")
+    bands("runs of mentions", found["probability"].to_numpy(), found["dead"].to_numpy(), truth["dead"].mean())
+    dead = pp.detect_deaths(runs.filter("dead"))["probability"]
+    living = [pp.detect_deaths(posts, screen=True)["probability"] for posts in everyday_posts(data).values()]
+    said = np.concatenate([dead, *living])
+    bands("runs after a death and everyday accounts", said, np.arange(len(said)) < len(dead), BASE_RATE)
+
+
+def bands(what: str, said: np.ndarray, dead: np.ndarray, base_rate: float) -> None:
+    """The dead are weighted to be `base_rate` of all."""
+    weight = np.where(dead, base_rate / dead.mean(), (1 - base_rate) / (1 - dead.mean()))
+    brier = np.average((said - dead) ** 2, weights=weight)
+    print(f"calibration on {len(said):,} {what}, {base_rate:.0%} dead: Brier score {brier:.4f}")
+    band = np.digitize(said, [0.2, 0.5, 0.9])
+    for some in (band == each for each in np.unique(band)):
+        mean, were = (np.average(values[some], weights=weight[some]) for values in (said, dead))
+        print(f"  {some.sum():4}: said {mean:.2f}, were {were:.2f}")
 
 
 def screen(data: Path) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from peerpulse.cli.coding_tables import show_prevalence
 from peerpulse.cli.label_options import AnyBook, Book, labelled_file, study_if_given
-from peerpulse.cli.options import filtered_study, models, shared, whole_study
+from peerpulse.cli.options import filtered_study, models, shared, whole_study, with_scheduler
 from peerpulse.cli.terminal import TerminalProgress, command_line, console, say, show_table
 from peerpulse.errors import PeerpulseError
 
@@ -66,7 +66,7 @@ def train(
 
 
 @app.command(rich_help_panel=_PANEL)
-@shared(study=filtered_study, models=models)
+@shared(study=with_scheduler(filtered_study), models=models)
 def classify(
     study: "Study",
     codebook: Book = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerpulse.cli.options import Fast, filtered_study, models, shared
+from peerpulse.cli.options import Fast, filtered_study, models, shared, with_scheduler
 from peerpulse.cli.terminal import command_line, say, show_table
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _BY = "A column; day, week, month, quarter or year; polarity, factuality, emotio
 
 
 @app.command(rich_help_panel="Further analyses")
-@shared(study=filtered_study, models=models)
+@shared(study=with_scheduler(filtered_study), models=models)
 def compare(
     study: "Study",
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help=_BY)] = None,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerpulse.cli.options import filtered_study, shared
+from peerpulse.cli.options import filtered_study, shared, with_scheduler
 from peerpulse.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ app = typer.Typer()
 
 
 @app.command(rich_help_panel="Further analyses")
-@shared(study=filtered_study)
+@shared(study=with_scheduler(filtered_study))
 def concepts(
     study: "Study",
     vocabulary: Annotated[

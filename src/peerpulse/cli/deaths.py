@@ -7,8 +7,8 @@ import typer
 
 from peerpulse.cli.options import filtered_study, models, shared
 from peerpulse.cli.terminal import TerminalProgress, command_line, console, printable, say, show_table
-from peerpulse.coding.entities import decoded
 from peerpulse.errors import PeerpulseError
+from peerpulse.text.entities import decoded
 
 if TYPE_CHECKING:
     from peerpulse.api.study import Study

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from peerpulse.coding.entities import decoded
 from peerpulse.text.drugs import is_drug
+from peerpulse.text.entities import decoded
 from peerpulse.text.wordlists import shipped_table, shipped_words
 from peerpulse.text.words import lexicon
 

@@ -13,6 +13,7 @@ from peerpulse.experiments.fitting import OnRows, check, cost_matrix, decide, fi
 from peerpulse.experiments.learners.classic import spread
 from peerpulse.experiments.registry import reads
 from peerpulse.experiments.trial import Trial
+from peerpulse.models.depths import encoding_once
 from peerpulse.stats.folds import group_numbers
 from peerpulse.text.richness import MIN_AUTHORS
 
@@ -27,6 +28,7 @@ class Outcome:
     folds: list[dict[str, Any]]  # what each fold trained on, chose and accepted
 
 
+@encoding_once()
 def run_trial(bench: Bench, trial: Trial) -> Outcome:
     check(bench, trial)
     codes, predictions, weights, facts = bench.truth.codes, [], [pl.DataFrame(schema=_WEIGHTS)], []

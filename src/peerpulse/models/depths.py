@@ -4,6 +4,9 @@ The last layer was trained to match paraphrases, and has let go of much of the t
 ask about. The feed-forward units of the fourth layer still respond to those.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -14,11 +17,14 @@ from peerpulse.files import cached
 from peerpulse.models import base
 from peerpulse.models.encoder import Encoder, load_for_device
 from peerpulse.models.identity import weights_digest
+from peerpulse.models.wordpieces import Wordpieces
 
 _LAYER, _WIDTH, _UNITS = 4, 384, 1536
 #: The columns of a vector: the encoder's usual output, then each unit's mean and its maximum over the tokens.
 MEANING, USUAL, PEAK = slice(0, _WIDTH), slice(_WIDTH, _WIDTH + _UNITS), slice(_WIDTH + _UNITS, _WIDTH + 2 * _UNITS)
 WINDOW = 254
+_MOST_KNOWN = 30_000  # texts, at 14 kB each
+_known: ContextVar[dict[bytes, np.ndarray] | None] = ContextVar("known", default=None)
 
 
 @cache
@@ -26,6 +32,32 @@ def load_deep_encoder() -> Encoder:
     return load_for_device(f"layer{_LAYER}-{weights_digest(None)}", _graph)
 
 
+def deep_vectors(pieces: Wordpieces) -> np.ndarray:
+    if (known := _known.get()) is None or len(pieces.offsets) < 2:
+        return load_deep_encoder().encode(pieces, window=WINDOW)
+    texts = [ids.tobytes() for ids in np.split(pieces.ids, pieces.offsets[1:-1])]
+    new = {text: np.frombuffer(text, pieces.ids.dtype) for text in texts if text not in known}
+    offsets = np.cumsum([0, *map(len, new.values())])
+    vectors = load_deep_encoder().encode(
+        Wordpieces(np.concatenate([pieces.ids[:0], *new.values()]), offsets), window=WINDOW
+    )
+    found = dict(zip(new, vectors, strict=True))
+    if len(known) < _MOST_KNOWN:
+        known |= found
+    return np.stack([found[text] if text in found else known[text] for text in texts])
+
+
+@contextmanager
+def encoding_once() -> Iterator[None]:
+    """Within the block a text is encoded only once, however many folds it is trained and tested in."""
+    token = _known.set({})
+    try:
+        yield
+    finally:
+        _known.reset(token)
+
+
+@cache
 def input_vectors() -> np.ndarray:
     """The encoder's own vector for each wordpiece, centred and of length one."""
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from peerpulse.models.depths import MEANING, PEAK, USUAL, WINDOW, load_deep_encoder
+from peerpulse.models.depths import MEANING, PEAK, USUAL, deep_vectors
 from peerpulse.models.wordpieces import VOCABULARY_SIZE, wordpieces
 from peerpulse.progress import Progress
 from peerpulse.text.normalise import Normaliser
@@ -62,7 +62,7 @@ def describe(texts: pl.Series, *, static: bool = False) -> Described:
     }
     if static:
         return Described(blocks)
-    vectors = load_deep_encoder().encode(pieces, window=WINDOW)
+    vectors = deep_vectors(pieces)
     return Described(blocks | {"letters": _letters(normalised)} | {k: vectors[:, v] for k, v in _DEPTHS.items()})
 
 

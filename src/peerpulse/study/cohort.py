@@ -73,7 +73,7 @@ class Selection:
         self._folder.scan("posts")  # names the cause if there are none
         parts = self._folder.catalogue.parts("posts")
         queries = (query(part, self.narrow(self._folder.scan_parts([part]))) for part in parts)
-        return pl.concat(Threads().run(partial(each.collect, engine="in-memory") for each in queries), how="diagonal")
+        return pl.concat(Threads().run(partial(_collected, each) for each in queries), how="diagonal")
 
     def restrict(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """The cohort's rows of a table that is derived from the posts and has a `post_id`; any other table whole."""
@@ -116,6 +116,10 @@ class Selection:
                 )
                 raise PeerpulseError(f"No post has {value!r} as its {column}.{some}")
         return stored
+
+
+def _collected(query: pl.LazyFrame) -> pl.DataFrame:
+    return query.collect(engine="in-memory")
 
 
 def _folded(column: str) -> pl.Expr:

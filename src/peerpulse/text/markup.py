@@ -1,9 +1,8 @@
 """Steps for what platforms add to a post: retweet marks, HTML, Markdown, links and mentions."""
 
-import html
-
 import polars as pl
 
+from peerpulse.text.entities import ENTITY, decoded
 from peerpulse.text.rewrite import substitute
 from peerpulse.text.urls import URL_PATTERN
 
@@ -21,7 +20,6 @@ _ATTRIBUTES = r"(?:\s[^<>=]*=[^<>]*)?\s*/?>"
 _BLOCK_TAG = rf"(?i-u:</?(?:p|br|hr|div|li|ul|ol|h[1-6]|blockquote|pre|table|tbody|thead|tr|td|th|img)){_ATTRIBUTES}"
 _INLINE_TAG = rf"(?i-u:</?(?:a|b|i|u|s|em|strong|span|font|code|sub|sup|del|small|mark|html|body)){_ATTRIBUTES}"
 _INVISIBLE_HTML = r"<!--[^<>]*-->|(?i-u:<(?:script|style))[^<>]*>[^<]*(?i-u:</(?:script|style)>)"
-_ENTITY = r"&(?:amp;)?(?:[A-Za-z][A-Za-z0-9]{1,9}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 
 
 def remove_retweet_marks(texts: pl.Series) -> pl.Series:
@@ -30,8 +28,7 @@ def remove_retweet_marks(texts: pl.Series) -> pl.Series:
 
 def remove_html(texts: pl.Series) -> pl.Series:
     texts = texts.str.replace_all(f"{_INVISIBLE_HTML}|{_BLOCK_TAG}", "\n").str.replace_all(_INLINE_TAG, "")
-    # Reddit's exports escape entities a second time.
-    return substitute(texts, _ENTITY, lambda entity: html.unescape(entity.replace("&amp;", "&")))
+    return substitute(texts, ENTITY.pattern, decoded)
 
 
 def remove_markdown(texts: pl.Series) -> pl.Series:

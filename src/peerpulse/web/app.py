@@ -11,9 +11,9 @@ from jinja2 import ChoiceLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from peerpulse.api.study import Study
-from peerpulse.coding.entities import decoded
 from peerpulse.errors import PeerpulseError
 from peerpulse.report import page as report_page
+from peerpulse.text.entities import decoded
 from peerpulse.web import coding, overview, quoting, reading, reviewing
 from peerpulse.web.bench import Bench, bench
 from peerpulse.web.guards import HEADERS

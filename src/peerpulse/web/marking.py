@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
-from peerpulse.coding.entities import ENTITY, decoded
 from peerpulse.pipeline.browsing import Post
 from peerpulse.pipeline.browsing_query import Query
+from peerpulse.text.entities import ENTITY, decoded
 
 EXCERPT = 900
 _LEAD = 200

@@ -52,7 +52,7 @@ def build(source: Source) -> Section | None:
         epochs = epochs.filter(pl.col("end").dt.date() > span.first, pl.col("start").dt.date() <= span.last)
     drift, lanes = table("topic_drift"), _lanes(events, labels)
     if span and span.strays:  # a stage is named by its first day, which must not be a stray post's
-        drift = drift.with_columns(pl.col("start").clip(lower_bound=epochs["start"].min()))
+        drift = drift.with_columns(pl.col("start").clip(lower_bound=epochs["start"][0]))
     settings = unit.details["settings"]
     blocks = [
         _flow(table("topic_flow"), epochs, events, lanes, len(topics)),
