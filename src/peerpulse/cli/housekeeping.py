@@ -18,7 +18,15 @@ _PANEL = "The study"
 @app.command(rich_help_panel=_PANEL)
 @shared(study=whole_study)
 def status(study: "Study") -> None:
-    """Show what a study holds and what is stale."""
+    """Show what a study holds, and what is stale, unfinished or damaged."""
+    from peerpulse.study import activity
+
+    damage = study.folder.damage()
+    for each in damage:
+        say(f"Damaged: {each}")
+    if name := activity.unfinished(study.path):
+        stopped = f"Unfinished: {name} was stopped. Run it again: it goes on where it stopped."
+        console().print(f"Running now: {name}." if study.folder.is_busy() else stopped, soft_wrap=True)
     rows = [(each.step, each.summary, f"stale: {each.stale}" if each.stale else "current") for each in study.status()]
     show_table(["Step", "Holds", "State"], rows)
     key = study.key_file
@@ -26,6 +34,18 @@ def status(study: "Study") -> None:
         f"Private key: {key}{'' if key.is_file() else ' (not on this machine)'}" if key else "Identities are kept."
     )
     console().print(f"Tables: {', '.join(study.tables())}\n{privacy}", soft_wrap=True)
+    if damage:
+        raise typer.Exit(1)
+
+
+@app.command(rich_help_panel=_PANEL)
+@shared(study=whole_study)
+def drop_damaged(study: "Study") -> None:
+    """Give up on the damaged files that `status` names, when they cannot be restored."""
+    dropped = study.folder.drop_damaged()
+    for file in dropped:
+        say(f"Dropped {study.path / file}")
+    say("`peerpulse status` shows what to run again." if dropped else "Nothing is damaged.")
 
 
 @app.command(rich_help_panel=_PANEL)

@@ -24,6 +24,7 @@ from peerpulse.cli import (
 )
 from peerpulse.cli.terminal import say
 from peerpulse.errors import PeerpulseError
+from peerpulse.study import activity
 
 # Tracebacks stay plain: Typer's own would print local variables, which hold people's posts.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -53,12 +54,14 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """From posts in online health communities to findings that a researcher can publish.
 
     Start with: peerpulse run posts.csv --study my-study
     """
+    activity.command.set(context.invoked_subcommand or "")
 
 
 def main() -> None:
@@ -70,6 +73,9 @@ def main() -> None:
         sys.exit(1)
     except OSError as error:
         say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        say("Error: there is not enough memory. Finished work is kept: close other programs and run the command again.")
         sys.exit(1)
     except SystemExit as end:
         if end.code == 130:

@@ -6,6 +6,7 @@ item's chance of being coded can then be told for any later cohort, after any im
 
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,6 +22,7 @@ from peerpulse.pipeline.labels import item_batches
 from peerpulse.pipeline.predicted import predicted
 from peerpulse.pipeline.units import Output, Unit, execute
 from peerpulse.progress import Progress
+from peerpulse.study import checksums
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.groups import check_groups
@@ -108,6 +110,20 @@ def frames(folder: StudyFolder, book: Codebook) -> dict[int, pl.LazyFrame]:
     parts = {unit.name: unit.parts[TABLE] for unit in folder.catalogue.units(STEP)}
     samples = LabelStore(folder).samples(book.name).items()
     return {number: folder.scan_parts([parts[each.frame]]) for number, each in samples if each.frame in parts}
+
+
+def restore_frames(folder: StudyFolder, selection: Selection) -> None:
+    """A damaged frame can be listed again if the posts and the filters are as they were. Its checksum tells."""
+    parts = {unit.name: unit.parts[TABLE] for unit in folder.catalogue.units(STEP)}
+    if not (damaged := checksums.damaged(folder.path, parts.values())):
+        return
+    store = LabelStore(folder)
+    for book in store.codebooks().values():
+        for design in store.samples(book.name).values():
+            if (part := parts.get(design.frame or "")) and part in damaged:
+                with suppress(PeerpulseError):  # then it stays damaged, and is named when it is read
+                    frame = _frame(folder, selection, book, Plan(by=design.by))
+                    folder.restore_part(part, frame.select(*KEY, "stratum"))
 
 
 def grouping(folder: StudyFolder, name: str) -> pl.Expr:

@@ -1,5 +1,6 @@
 """The collect step: a collector's pages enter the study as a stream, by the same way as files."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from peerpulse.sources.batch import Batch
 from peerpulse.sources.collectors.collector import Collector, Page, Place
 from peerpulse.sources.options import ReadOptions
 from peerpulse.study.folder import StudyFolder
+from peerpulse.study.losses import IMPORT, Loss
 
 _LONGEST_DELAY = 600
 
@@ -57,12 +59,15 @@ def collect(folder: StudyFolder, collector: Collector, options: CollectOptions, 
         journal = Journal(key.path if key else folder.entries, collector.job.identity)
         name = f"{collector.label}, collection {journal.number}"
         earlier = importing.stream_so_far(folder, name)
-        place = journal.resume(earlier.bookmark if earlier and not options.restart else None)
+        # Pages cannot be asked for by number, so posts that were lost with a damaged part are sought from the start.
+        restart = options.restart or bool(_losses(folder, name))
+        place = journal.resume(earlier.bookmark if earlier and not restart else None)
         batches, missing = _batches(_pages(collector, client, place), collector, journal, options.limit), []
         try:
             importing.import_stream(
                 folder, name, batches, progress, keep_identities=options.keep_identities, options=options.filters
             )
+            folder.catalogue.write_off(_losses(folder, name))
         except _PartialError as partial:
             missing = list(partial.args)
         total = importing.stream_so_far(folder, name)
@@ -70,6 +75,12 @@ def collect(folder: StudyFolder, collector: Collector, options: CollectOptions, 
     if total:
         progress.say(importing.describe(total) + (f"\n  {added:,} of them in this run" if earlier else ""))
     return Collected(name, added, missing)
+
+
+def _losses(folder: StudyFolder, name: str) -> list[Loss]:
+    return [
+        loss for loss in folder.catalogue.losses() if loss.step == IMPORT and json.loads(loss.details)["file"] == name
+    ]
 
 
 def _pages(collector: Collector, client: Client, place: Place) -> Iterator[Page]:

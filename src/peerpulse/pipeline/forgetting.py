@@ -24,6 +24,7 @@ from peerpulse.study.catalogue import Finished
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.forgetting import STEP
 from peerpulse.study.key import keeps_identities, key_path, pseudonyms_in
+from peerpulse.study.losses import IMPORT
 
 _DERIVED_FOLDERS = ("cache", "experiments")
 _OWN_FILES = {"catalogue.sqlite", "entries.sqlite", "parts", "report.html", *_DERIVED_FOLDERS}
@@ -59,6 +60,7 @@ def forget(
     folder: StudyFolder, authors: Sequence[str], posts: Sequence[str], before: str | date | None, progress: Progress
 ) -> Forgotten:
     with folder.writing():
+        _give_up_damaged_results(folder)
         request = resolve(folder, authors, posts, before)
         deaths_members.remember(folder, authors)  # so that a resumed act still knows the names to look for
         folder.catalogue.commit(STEP, settings={"request": asdict(request)})
@@ -67,6 +69,7 @@ def forget(
 
 def finish(folder: StudyFolder, progress: Progress) -> Forgotten:
     """Carry out the recorded request. The caller is the study's writer."""
+    _give_up_damaged_results(folder)
     if request := forgetting.unfinished(folder).get("request"):
         _replace(folder, survey(folder, Request(**request), progress, []), progress)
     with progress.task("Clearing up", None):
@@ -84,6 +87,12 @@ def finish(folder: StudyFolder, progress: Progress) -> Forgotten:
 
 def last(folder: StudyFolder) -> Forgotten:
     return _described(folder, forgetting.log(folder)[-1])
+
+
+def _give_up_damaged_results(folder: StudyFolder) -> None:
+    """What cannot be read cannot be cleaned. Results go, to be made again; anything else must be restored first."""
+    folder.catalogue.write_off([loss for loss in folder.catalogue.losses() if loss.step != IMPORT])
+    folder.check_whole()
 
 
 def _is_repeat(folder: StudyFolder, found: Survey) -> bool:

@@ -165,6 +165,7 @@ def estimate(
 ) -> list[str]:
     """Store the codebook's rows of the table `prevalence`, and return the cautions that go with them."""
     with folder.writing():
+        coding_samples.restore_frames(folder, selection)
         evidence = gather(folder, book)
         if evidence.is_empty:
             raise PeerpulseError(

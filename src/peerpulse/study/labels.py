@@ -14,7 +14,7 @@ import polars as pl
 
 from peerpulse.coding.codebook import Codebook, Codes, check_name
 from peerpulse.errors import PeerpulseError
-from peerpulse.study.database import transaction
+from peerpulse.study.database import damaged, transaction
 from peerpulse.study.folder import StudyFolder
 
 _NOW = "TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))"
@@ -78,11 +78,12 @@ class Design:
 class LabelStore:
     def __init__(self, folder: StudyFolder) -> None:
         folder.catalogue.check_version()
-        self._path = folder.entries
+        self._folder = folder
 
     def codebooks(self) -> dict[str, Codebook]:
         rows = self._read("SELECT name, book FROM codebooks ORDER BY number")
-        return {name: Codebook(**json.loads(book)) for name, book in dict(rows).items()}
+        with self._decoding():
+            return {name: Codebook(**json.loads(book)) for name, book in dict(rows).items()}
 
     def save_codebook(self, book: Codebook) -> None:
         """Add or revise a codebook. A revision may not change the meaning of labels that have been given."""
@@ -115,7 +116,8 @@ class LabelStore:
 
     def samples(self, codebook: str) -> dict[int, Design]:
         rows = self._read("SELECT number, design FROM samples WHERE codebook = ? ORDER BY number", codebook)
-        return {number: Design(**json.loads(design)) for number, design in rows}
+        with self._decoding():
+            return {number: Design(**json.loads(design)) for number, design in rows}
 
     def sampled(self, codebook: str) -> pl.DataFrame:
         """Every drawn item in the order for coding: `sample`, `method`, `post_id`, `position`, `stratum`, `chance`
@@ -167,15 +169,13 @@ class LabelStore:
             "time": pl.String(),
         }
         rows = self._read(f"SELECT {', '.join(columns)} FROM labels WHERE codebook = ? ORDER BY number", codebook)
-        return (
-            pl.DataFrame(rows, columns, orient="row")
-            .with_columns(
+        with self._decoding():
+            answers = pl.DataFrame(rows, columns, orient="row").with_columns(
                 pl.col("coder").first().over(pl.col("coder").str.to_lowercase()),
                 pl.col("codes").str.json_decode(pl.List(pl.String)),
                 pl.col("time").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_zone="UTC"),
             )
-            .rename({"codes": "labels"})
-        )
+        return answers.rename({"codes": "labels"})
 
     def current(self, codebook: str) -> pl.DataFrame:
         """Each person's standing answer for each item, oldest first."""
@@ -184,13 +184,21 @@ class LabelStore:
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with transaction(self._path, _SCHEMA) as database:
+        with transaction(self._folder.entries, _SCHEMA) as database:
             yield database
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        """Only this class writes these rows, so one that cannot be decoded has been damaged."""
+        try:
+            yield
+        except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
+            raise damaged(self._folder.entries) from error
 
     def _read(self, query: str, *values: Any) -> list[Any]:
         """Reading creates nothing, so that it leaves the report current and works on a read-only study."""
-        if not self._path.is_file():
+        if not (path := self._folder.entries).is_file():
             return []
-        with transaction(self._path) as database:
+        with transaction(path) as database:
             begun = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'codebooks'").fetchone()
             return database.execute(query, values).fetchall() if begun else []
