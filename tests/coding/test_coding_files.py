@@ -76,9 +76,11 @@ def test_a_round_goes_from_sheets_through_adjudication(forum, tmp_path, fill):
 
 def test_nobodys_work_is_overwritten(forum, tmp_path, fill):
     forum.sample(size=1)
-    (first,), (second,) = (forum.write_sheets("ann", out=tmp_path) for _ in range(2))
-    assert first != second
+    (first,), (untouched,) = (forum.write_sheets("ann", out=tmp_path) for _ in range(2))
+    assert first == untouched
     fill(first, lambda row: "diet")
+    (second,) = forum.write_sheets("ann", out=tmp_path)
+    assert first != second
     fill(second, lambda row: "cost")
     forum.read_labels(first, second, first)
     fill(second, lambda row: None)

@@ -24,6 +24,7 @@ from peerpulse.cli import (
 )
 from peerpulse.cli.terminal import say
 from peerpulse.errors import PeerpulseError
+from peerpulse.files import lack_of_room
 from peerpulse.study import activity
 
 # Tracebacks stay plain: Typer's own would print local variables, which hold people's posts.
@@ -64,7 +65,14 @@ def _root(
     activity.command.set(context.invoked_subcommand or "")
 
 
+def _unraisable(problem: "sys.UnraisableHookArgs") -> None:
+    """A workbook that met a full disk fails once more when it is thrown away. The cause has been told by then."""
+    if not (problem.exc_value and lack_of_room(problem.exc_value)):
+        sys.__unraisablehook__(problem)
+
+
 def main() -> None:
+    sys.unraisablehook = _unraisable
     warnings.showwarning = lambda message, *details, **more: say(f"Warning: {message}")
     try:
         app(prog_name="peerpulse")

@@ -2,7 +2,9 @@
 
 import hashlib
 import warnings
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -114,8 +116,9 @@ def write_sheets(
     for place, coder in enumerate(coders):
         items = pl.concat([_unanswered(common, answers, coder), rest.gather_every(len(coders), place)])
         if len(rows := shown(folder, book, items, masker).drop(KEY)):
-            path = _unused(out, f"{book.name}-{coder}", kind)
-            write_sheet(path, rows, book, coder)
+            path = _hand_out(
+                out, f"{book.name}-{coder}", kind, partial(write_sheet, items=rows, book=book, coder=coder)
+            )
             written[path] = len(rows)
     return written
 
@@ -127,9 +130,8 @@ def write_adjudication(
     rows = shown(folder, book, to_adjudicate(folder, book, disagreements=disagreements)).drop(KEY)
     if rows.is_empty():
         return {}
-    path = _unused(out, f"{book.name}-ties-{adjudicator}", "xlsx")
-    write_sheet(path, rows, book, adjudicator, adjudicator=True)
-    return {path: len(rows)}
+    write = partial(write_sheet, items=rows, book=book, coder=adjudicator, adjudicator=True)
+    return {_hand_out(out, f"{book.name}-ties-{adjudicator}", "xlsx", write): len(rows)}
 
 
 def _drawn(folder: StudyFolder, book: Codebook, sample: int | None) -> pl.DataFrame:
@@ -148,7 +150,24 @@ def _unanswered(items: pl.DataFrame, answers: pl.DataFrame, coder: str | None) -
     return items.join(own, on=KEY, how="anti", nulls_equal=True, maintain_order="left")
 
 
-def _unused(folder: Path, stem: str, kind: str) -> Path:
-    """A file that is there may hold someone's work, so it is never replaced."""
-    paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{FORMATS[kind]}" for number in count(1))
-    return next(path for path in paths if not path.exists())
+def _hand_out(folder: Path, stem: str, kind: str, write: Callable[[Path], None]) -> Path:
+    """A file that is there may hold someone's work, so it is never replaced. An untouched one is not doubled."""
+    earlier = None
+    for number in count(1):
+        if not (path := folder / f"{stem}{f'-{number}' if number > 1 else ''}{FORMATS[kind]}").exists():
+            break
+        earlier = path
+    write(path)
+    if earlier and _content(earlier) == _content(path):
+        path.unlink()
+        return earlier
+    return path
+
+
+def _content(sheet: Path) -> object:
+    """All but the time at which a workbook was written."""
+    try:
+        with zipfile.ZipFile(sheet) as book:
+            return [(part.filename, part.CRC) for part in book.infolist() if part.filename != "docProps/core.xml"]
+    except zipfile.BadZipFile:
+        return sheet.read_bytes()

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import charset_normalizer
 
@@ -98,15 +98,17 @@ class Source:
         return io.BufferedReader(_Unpacked(self, None, member))
 
     @contextmanager
-    def on_disk(self) -> Iterator[Path]:
+    def on_disk(self) -> Iterator[IO[bytes]]:
         """An uncompressed file, for the formats that are read from the end."""
         if not self.compressed and isinstance(self.path, Path):
-            yield self.path
+            with self._stored() as file:
+                yield file
             return
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, "unpacked")
-            with self.open() as stream, copy.open("wb") as file:
-                shutil.copyfileobj(stream, file)
+        # It has no name, so not even a kill leaves people's posts in the temporary folder.
+        with tempfile.TemporaryFile() as copy:
+            with self.open() as stream:
+                shutil.copyfileobj(stream, copy)
+            copy.seek(0)
             yield copy
 
     @cached_property

@@ -5,16 +5,19 @@ parses the regular records together, and the few others are mended or rejected o
 """
 
 import re
+import warnings
 from collections.abc import Iterator
 
 import polars as pl
 
+from peerpulse.errors import PeerpulseWarning
 from peerpulse.sources import limits
 from peerpulse.sources.dialect import Dialect, sniff
 from peerpulse.sources.source import Source
 from peerpulse.sources.table import RECORD, ROW, Note, Reason, check_width, faults, in_order, table
 
 _QUOTED = r'"(?:[^"]|"")*'
+_TYPED_LINES = 20  # people leave out the last line end, and the programs that write longer files do not
 
 
 def recognise(source: Source) -> str | None:
@@ -60,6 +63,13 @@ def _records(source: Source, dialect: Dialect) -> Iterator[pl.DataFrame]:
         if not ended and (rest.height == 1 or isinstance(_mend(rest[RECORD][-1], dialect), Reason)):
             raise source.truncated(f"the quoted text that starts at line {first}")
         yield rest
+    elif not ended and first > _TYPED_LINES:
+        warnings.warn(
+            f"{source.path} has no line end after line {first - 1:,}, so it may have been cut short. If it was, export"
+            " or copy it again, and import that.",
+            PeerpulseWarning,
+            stacklevel=2,
+        )
 
 
 def _escaped(dialect: Dialect) -> str:

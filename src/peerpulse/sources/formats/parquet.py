@@ -15,9 +15,9 @@ def recognise(source: Source) -> str | None:
 
 def tables(source: Source) -> Iterator[pl.DataFrame]:
     row = 1
-    with source.on_disk() as path:
+    with source.on_disk() as file:
         try:
-            for frame in pl.scan_parquet(path.absolute(), glob=False).collect_batches(chunk_size=20_000):
+            for frame in pl.scan_parquet(file).collect_batches(chunk_size=20_000):
                 columns = [flat for column in frame for flat in _flattened(column, column.name)]
                 check_width(source, len(columns))
                 names = unique_names(name for name, _ in columns)

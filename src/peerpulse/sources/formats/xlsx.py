@@ -5,8 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -25,10 +24,11 @@ def recognise(source: Source) -> str | None:
 
 
 def tables(source: Source) -> Iterator[pl.DataFrame]:
-    with source.on_disk() as path:
+    with source.on_disk() as file:
         try:
-            _check_size(path, source)
-            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            _check_size(file, source)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as book:
                 sheet, header, others = _choose_sheet(book, source)
         except (zipfile.BadZipFile, zlib.error, CalamineError) as error:
             raise source.error(f"the workbook is truncated or damaged ({error}). Save it again.") from error
@@ -44,8 +44,8 @@ def tables(source: Source) -> Iterator[pl.DataFrame]:
         yield table(pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row"), numbers)
 
 
-def _check_size(path: Path, source: Source) -> None:
-    with zipfile.ZipFile(path) as archive:
+def _check_size(file: IO[bytes], source: Source) -> None:
+    with zipfile.ZipFile(file) as archive:
         limit = min(limits.WORKBOOK_BYTES, limits.unpacked(packed_size(source.path)))
         if sum(member.file_size for member in archive.infolist()) > limit:
             raise source.error(f"the workbook unpacks to over {limit:,} bytes. Save the sheet as CSV.")
