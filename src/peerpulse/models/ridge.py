@@ -37,8 +37,9 @@ class Ridge:
         centred = (targets - targets.mean(axis=0)).astype(np.float32)
         dual = np.zeros((self._size, targets.shape[1]), np.float32)
         if self._products is None:
-            dual[rows] = centred
-            return self._iterate(np.isin(np.arange(self._size), rows)[:, None], dual)
+            some = {name: block[rows] for name, block in self._blocks.items()}
+            dual[rows] = Ridge(some, self._shares, self._penalty, remember=False)._iterate(centred)
+            return dual
         system = self._products[rows].take(rows, axis=1)
         system[np.diag_indices_from(system)] += self._penalty
         factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
@@ -53,14 +54,14 @@ class Ridge:
             return self._products @ dual
         return np.sum([self._blocks[name] @ weights for name, weights in self.weights(dual).items()], axis=0)
 
-    def _iterate(self, chosen: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    def _iterate(self, residual: np.ndarray) -> np.ndarray:
         """SciPy's solver takes one target at a time; here all share each pass over the features."""
         dual, direction, error = np.zeros_like(residual), residual.copy(), (residual**2).sum(axis=0)
         enough = _TOLERANCE**2 * error
         for _ in range(_MOST_STEPS):
             if (error <= enough).all():
                 break
-            image = chosen * self.scores(direction) + self._penalty * direction
+            image = self.scores(direction) + self._penalty * direction
             step = error / np.maximum((direction * image).sum(axis=0), 1e-30)
             dual, residual = dual + step * direction, residual - step * image
             before, error = error, (residual**2).sum(axis=0)

@@ -1,5 +1,7 @@
 """The fast model: a weight for each wordpiece and pair, learnt from labels and from the default model."""
 
+from functools import partial
+
 import numpy as np
 
 from peerpulse.models.decisions import Blend
@@ -9,6 +11,7 @@ from peerpulse.models.ridge import Ridge
 from peerpulse.models.teacher import Lesson, Teacher
 from peerpulse.stats.folds import Fold
 from peerpulse.stats.targets import Targets
+from peerpulse.workers import Threads
 
 _SHARES = {"words": 0.5, "pairs": 0.5, "vectors": 0.3}
 _PENALTY = 0.7
@@ -35,10 +38,15 @@ def distil(
         return ridge.fit(np.append(rows, unlabelled), np.concatenate([softened[rows], opinions]))
 
     scores = np.empty((1, *truth.flags.shape))
-    for fold, lesson in zip(folds, validated.lessons, strict=True):
-        scores[0, fold.test] = ridge.scores(learn(fold.train, lesson))[fold.test]
+    lessons = [
+        *zip((fold.train for fold in folds), validated.lessons, strict=True),
+        (np.arange(len(truth)), teacher.final),
+    ]
+    *duals, final = Threads().run(partial(learn, *each) for each in lessons)
+    for fold, dual in zip(folds, duals, strict=True):
+        scores[0, fold.test] = ridge.scores(dual)[fold.test]
     blend = Blend.fit(scores, truth)
-    weights = {k: v * blend.slopes for k, v in ridge.weights(learn(np.arange(len(truth)), teacher.final)).items()}
+    weights = {name: matrix * blend.slopes for name, matrix in ridge.weights(final).items()}
     weights["words"] += table @ weights["vectors"]
     arrays = {f"{name}.weights": weights[name].astype(np.float32) for name in STATIC}
     return arrays | {"bias": blend.bias - centre @ weights["vectors"]}, blend(scores)

@@ -1,6 +1,7 @@
 """The default model: ridge regressions on different views of a text, blended as validation on people's labels says."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from peerpulse.models.self_training import LookUpList
 from peerpulse.stats.evaluation import f1_gain, macro_f1
 from peerpulse.stats.folds import Fold
 from peerpulse.stats.targets import Targets
+from peerpulse.workers import Threads
 
 _VIEWS = (
     {"nearness": 1.0, "words": 0.4, "letters": 0.3},  # subject matter
@@ -66,10 +68,10 @@ class Teacher:
         if (pool := len(self._likeness) - len(self._truth)) < _FEWEST_TO_SELF_TRAIN:
             return {"tried": False, "kept": False}
         plain, truth = self.validated, self._truth
-        lessons = [
-            self._self_train(f.train, first, method) for f, first in zip(self._folds, plain.lessons, strict=True)
-        ]
-        taught = self._validate(lessons)
+        starts = zip(self._folds, plain.lessons, strict=True)
+        taught = self._validate(
+            list(Threads().run(partial(self._self_train, f.train, first, method) for f, first in starts))
+        )
         before, after = (Rule.fit(v.held_out, truth.multiple, balanced=True)(v.held_out) for v in (plain, taught))
         gain, error = f1_gain(truth.flags, before, after, clusters, self._seed)
         if kept := gain > error:

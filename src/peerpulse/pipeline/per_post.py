@@ -91,6 +91,11 @@ def results(folder: StudyFolder, step: str, table: str) -> dict[Part, pl.LazyFra
     return {part: folder.scan_parts(unit.parts[table] for unit in units) for part, units in found.items() if units}
 
 
+def covers_all(folder: StudyFolder, step: str, table: str) -> bool:
+    found = _by_part(folder, step, folder.catalogue.setting(step))
+    return all(sum(unit.parts[table].rows for unit in units) == part.rows for part, units in found.items())
+
+
 def _by_part(folder: StudyFolder, step: str, settings: Any) -> dict[Part, list[Finished]]:
     by_fingerprint = defaultdict(list)
     for unit in folder.catalogue.units(step):

@@ -44,7 +44,7 @@ class Breakdown:
         if (why := source.why_no_trend()) or source.period is None:
             return Note(str(why))
         title = f"{self.name} by {source.period.name}"
-        shares = self.shares(source.labelled, "period").drop_nulls("period")
+        shares = self.shares(source.labelled("period"), "period").drop_nulls("period")
         if not shares["share"].count():
             return Note(f"{title}. {TOO_FEW}")
         caption = f"Share of {self.unit}, with 95% intervals. {GAPS}"
@@ -54,7 +54,7 @@ class Breakdown:
     def by_group(self, source: Source, draw: Callable[[pl.DataFrame, str], charts.Figure]) -> list[Block]:
         blocks: list[Block] = []
         for name, column in source.groups.items():
-            shares = self.shares(source.labelled, column).rename({column: "group"})
+            shares = self.shares(source.labelled(column), column).rename({column: "group"})
             shares = shares.sort("total", "group", descending=[True, False], maintain_order=True)
             title = f"{self.name} by {name}"
             drawable = shares["share"].count()

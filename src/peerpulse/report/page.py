@@ -111,7 +111,7 @@ def _tiles(source: Source) -> list[tuple[int, str]]:
         (len(source.posts), "posts"),
         (source.posts["author"].drop_nulls().n_unique(), "authors"),
         (source.posts["thread"].drop_nulls().n_unique(), "threads"),
-        (int(source.labelled["sentences"].sum()), "sentences"),
+        (source.counts.sentences, "sentences"),
     ]
     return [(count, label) for count, label in tiles if count]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from peerpulse.stats.shares import cluster_sums, shares_of
+from peerpulse.stats.shares import named, shares_of
 from peerpulse.text.richness import MIN_AUTHORS
 
 TOO_FEW = f"Not shown: it would come from under {MIN_AUTHORS} authors."
@@ -18,17 +18,26 @@ def voices(chosen: pl.Expr | None = None) -> pl.Expr:
     return pl.max_horizontal(author.drop_nulls().n_unique(), author.null_count())
 
 
+def by_voice(rows: pl.LazyFrame, *by: str) -> pl.LazyFrame:
+    """Sum the other columns for each group and `author`, or without an author each `cluster`. `signed` says which."""
+    signed = pl.col("author").is_not_null()
+    voice = pl.when(signed).then(pl.col("author").hash()).otherwise(pl.col("cluster").hash(1))
+    rows = rows.with_columns(voice=voice, signed=signed).drop("author", "cluster")
+    return rows.group_by(*by, "voice", "signed").sum()
+
+
 def safe_shares(
     posts: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, by: Sequence[str] = (), *, parts: bool = True
 ) -> pl.DataFrame:
-    """`clustered_shares` by `author`, or without one by `cluster`, with null in place of figures from too few.
+    """`clustered_shares` of posts, or of their sums `by_voice`, with null in place of figures from too few authors.
 
     With `parts` the labels add up to the total, so a lone hidden figure could be had by subtraction: the next
     smallest is hidden too. Without, a label is also hidden when too few authors lack it.
     """
-    signed = pl.col("author").is_not_null()
-    voice = pl.when(signed).then(pl.col("author").hash()).otherwise(pl.col("cluster").hash(1))
-    clusters = cluster_sums(posts, counts, total, [*by, voice.alias("voice"), signed.alias("signed")])
+    if "voice" in posts:
+        clusters = named(posts, counts, total, *by, "signed")
+    else:
+        clusters = by_voice(named(posts, counts, total, *by, "author", "cluster"), *by)
 
     def heard(chosen: pl.Expr) -> list[pl.Expr]:
         return [chosen & pl.col("signed"), chosen & ~pl.col("signed")]

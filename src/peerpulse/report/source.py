@@ -11,7 +11,7 @@ import polars as pl
 from peerpulse.pipeline import analysing
 from peerpulse.pipeline.per_post import results
 from peerpulse.report.post_rows import described, with_labels
-from peerpulse.report.privacy import TOO_FEW, voices
+from peerpulse.report.privacy import TOO_FEW, by_voice, voices
 from peerpulse.study.catalogue import Part
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
@@ -33,10 +33,21 @@ class Period:
     strays: int  # dated posts outside the span
 
 
+@dataclass(frozen=True)
+class Counts:
+    """The posts that the built-in models have read, those not in English, those with sentences, and the sentences."""
+
+    analysed: int
+    foreign: int
+    labelled: int
+    sentences: int
+
+
 class Source:
     def __init__(self, folder: StudyFolder, selection: Selection, by: Sequence[str] = ()) -> None:
         self.folder, self.selection = folder, selection
         self._by = list(by)
+        self._sums: dict[tuple[str, ...], pl.DataFrame] = {}
 
     @cached_property
     def groups(self) -> dict[str, str]:
@@ -83,28 +94,35 @@ class Source:
         return self._rows.select(*self.groups.values(), "post", "author", "cluster", "thread", "period")
 
     @cached_property
-    def analysed(self) -> pl.DataFrame:
-        """`english` for each post that the built-in models have read."""
-        return self._rows.select("english").drop_nulls()
+    def counts(self) -> Counts:
+        english, sentences = pl.col("english"), pl.col("sentences")
+        figures = english.count(), (~english).sum(), (sentences > 0).sum(), sentences.cast(pl.Int64).sum()
+        return Counts(*self._rows.select(each.alias(str(n)) for n, each in enumerate(figures)).row(0))
 
-    @cached_property
-    def labelled(self) -> pl.DataFrame:
-        """The posts that have sentences, with the columns of `post_rows.with_labels`."""
-        return self._rows.filter(pl.col("sentences") > 0)
+    def labelled(self, *by: str) -> pl.DataFrame:
+        """The columns of `post_rows.with_labels` and the number of `posts` that have sentences, summed `by_voice`."""
+        if by not in self._sums:
+            labels = self._rows.lazy().drop(*{*self.posts.columns, "english"} - {*by, "author", "cluster"})
+            self._sums[by] = by_voice(labels.filter(pl.col("sentences") > 0).with_columns(posts=1), *by).collect()
+        return self._sums[by]
 
-    @cached_property
-    def _labelled_voices(self) -> int:
-        return int(self.labelled.select(voices()).item())
+    def labelled_by_half(self) -> pl.DataFrame:
+        """`labelled` by whether a period is `late`: after that of the middle post."""
+        number = pl.col("period").cast(pl.Int32)
+        middle = self._rows.select(number.filter(pl.col("sentences") > 0).median()).item()
+        halves = self.labelled("period").lazy().drop_nulls("period").with_columns(late=number > pl.lit(middle))
+        return halves.drop("period").group_by("late", "voice", "signed").sum().collect()
 
     def why_no_labels(self) -> str | None:
         """Why a section on the built-in labels cannot be drawn, if it cannot."""
         if self.posts.is_empty():
             return "No post passes the filters."
-        if self.analysed.is_empty():
+        if not self.counts.analysed:
             return "These posts have not been analysed. Run “peerpulse analyze”, then “peerpulse report”."
-        if self.labelled.is_empty():
+        if not self.counts.labelled:
             return "None of these posts is in English, and the built-in models read only English."
-        return TOO_FEW if self._labelled_voices < MIN_AUTHORS else None
+        signed = self.labelled()["signed"]
+        return TOO_FEW if max(signed.sum(), (~signed).sum()) < MIN_AUTHORS else None
 
     def why_no_trend(self) -> str | None:
         if self.period is None:

@@ -15,41 +15,35 @@ def clustered_shares(
     The interval is Wilson's at the effective sample size, which comes from the variance of a ratio over clusters
     (Kish 1965). It is never narrower than if every item were independent.
     """
-    return shares_of(cluster_sums(rows, counts, total, [*by, cluster]), list(counts), by)
+    return shares_of(named(rows, counts, total, *by, cluster).group_by(*by, cluster).sum(), list(counts), by)
 
 
-def cluster_sums(
-    rows: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, keys: Sequence[str | pl.Expr]
-) -> pl.DataFrame:
-    """A row for each of `keys` that has any items: its `total`, and the count of each label under the label's place."""
-    sums = (count.sum().alias(str(place)) for place, count in enumerate(counts.values()))
-    return rows.lazy().group_by(keys).agg(total.sum().alias("total"), *sums).filter(pl.col("total") > 0).collect()
+def named(rows: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, *keys: str | pl.Expr) -> pl.LazyFrame:
+    """`keys`, the `total`, and each label's count under the label's place, since a label can be any text."""
+    return rows.lazy().select(*keys, *(count.alias(str(n)) for n, count in enumerate(counts.values())), total=total)
 
 
 def shares_of(
-    clusters: pl.DataFrame,
+    clusters: pl.LazyFrame,
     labels: Sequence[str],
     by: Sequence[str],
     **more: Callable[[pl.Expr], Sequence[pl.Expr]],
 ) -> pl.DataFrame:
-    """The shares from `cluster_sums`. Each of `more` is a column: the largest of some sums over a label's counts."""
+    """From a `named` row per group and cluster. Each of `more` is a column: the largest of some sums over a label."""
     y, n, share = pl.col("count"), pl.col("total"), pl.col("share")
+    clusters = clusters.filter(n > 0).collect().lazy()
 
     def sums_of(place: int) -> pl.LazyFrame:
         count = pl.col(str(place))
         wide_y, wide_n = count.cast(pl.Float64), n.cast(pl.Float64)
-        return (
-            clusters.lazy()
-            .group_by(*by, label=pl.lit(labels[place]))
-            .agg(
-                count=count.cast(pl.Int64).sum(),
-                total=n.cast(pl.Int64).sum(),
-                yy=(wide_y * wide_y).sum(),
-                yn=(wide_y * wide_n).sum(),
-                nn=(wide_n * wide_n).sum(),
-                clusters=pl.len(),
-                **{name: pl.max_horizontal(each.sum() for each in terms(count)) for name, terms in more.items()},
-            )
+        return clusters.group_by(*by, label=pl.lit(labels[place])).agg(
+            count=count.cast(pl.Int64).sum(),
+            total=n.cast(pl.Int64).sum(),
+            yy=(wide_y * wide_y).sum(),
+            yn=(wide_y * wide_n).sum(),
+            nn=(wide_n * wide_n).sum(),
+            clusters=pl.len(),
+            **{name: pl.max_horizontal(each.sum() for each in terms(count)) for name, terms in more.items()},
         )
 
     sums = pl.concat(map(sums_of, range(len(labels)))).with_columns(share=y / n).collect()

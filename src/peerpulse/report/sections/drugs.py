@@ -6,7 +6,7 @@ import polars as pl
 
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
 from peerpulse.pipeline import analysing, concepts
-from peerpulse.pipeline.per_post import results
+from peerpulse.pipeline.per_post import covers_all, results
 from peerpulse.report import charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.charts import capitalised
@@ -68,6 +68,8 @@ def build(source: Source) -> Section | None:
 def _unsearched(source: Source) -> str | None:
     if not (searched := results(source.folder, concepts.STEP, concepts.SEARCHED)):
         return "None of"
+    if covers_all(source.folder, concepts.STEP, concepts.SEARCHED):
+        return None
 
     def missing(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
         if part in searched:

@@ -22,7 +22,7 @@ _EMOTIONS = Breakdown(
 def build(source: Source) -> Section:
     if why := source.why_no_labels():
         return Section.missing(TITLE, why)
-    shares = _EMOTIONS.shares(source.labelled)
+    shares = _EMOTIONS.shares(source.labelled())
     if not (commonest := largest(shares, 5)):
         return Section.missing(TITLE, TOO_FEW)
     blocks = _EMOTIONS.overview(source, "Emotions expressed", shares, [row["label"] for row in commonest])

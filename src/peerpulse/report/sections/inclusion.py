@@ -48,15 +48,14 @@ def _stages(source: Source, files: list[Imported]) -> list[Stage]:
         failed = [(left[i] - left[i + 1], f"outside the filter “{f.name}”") for i, f in enumerate(filters)]
         stages.append(Stage(kept, "posts in the study", failed))
 
-    posts, analysed, labelled = len(source.posts), source.analysed, source.labelled
-    foreign = int((~analysed["english"]).sum())
+    posts, counts = len(source.posts), source.counts
     unlabelled = [
-        (posts - len(analysed), "not analysed yet"),
-        (foreign, "not in English"),
-        (len(analysed) - foreign - len(labelled), "no sentence"),
+        (posts - counts.analysed, "not analysed yet"),
+        (counts.foreign, "not in English"),
+        (counts.analysed - counts.foreign - counts.labelled, "no sentence"),
     ]
     stages.append(Stage(posts, "posts in the cohort" if filters else "posts in the study", unlabelled))
-    stages.append(Stage(len(labelled), f"posts labelled, with {labelled['sentences'].sum():,} sentences"))
+    stages.append(Stage(counts.labelled, f"posts labelled, with {counts.sentences:,} sentences"))
     return [Stage(s.count, s.label, [(count, why) for count, why in s.dropped if count]) for s in stages]
 
 

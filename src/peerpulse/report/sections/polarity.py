@@ -30,7 +30,7 @@ _FACTUALITY = Breakdown(
 def build(source: Source) -> Section:
     if why := source.why_no_labels():
         return Section.missing(TITLE, why)
-    posts, colours = source.labelled, charts.POLARITY_COLOURS
+    posts, colours = source.labelled(), charts.POLARITY_COLOURS
     overall, kinds = _POLARITY.shares(posts), _FACTUALITY.shares(posts)
     within = [
         safe_shares(posts, {p: _count((p,), (f,)) for p in POLARITIES}, _count(factualities=(f,))).select(
@@ -87,17 +87,14 @@ def _kinds(posts: pl.DataFrame, kinds: pl.DataFrame) -> list[str]:
 
 def _differences(source: Source) -> list[str]:
     found = []
-    halves = source.labelled.with_columns(
-        late=pl.col("period").cast(pl.Int32) > pl.col("period").cast(pl.Int32).median()
-    )
-    if apart := clearly_apart(_POLARITY.shares(halves, "late").drop_nulls("late").filter(label="negative")):
+    if apart := clearly_apart(_POLARITY.shares(source.labelled_by_half(), "late").filter(label="negative")):
         early, late = sorted(apart, key=lambda row: row["late"])
         found.append(
             f"Negative sentences {'rose' if apart[0] is late else 'fell'} from {early['share']:.0%} in the earlier"
             f" half of the posts to {late['share']:.0%} in the later half."
         )
     for name, column in source.groups.items():
-        if apart := clearly_apart(_POLARITY.shares(source.labelled, column).filter(label="negative")):
+        if apart := clearly_apart(_POLARITY.shares(source.labelled(column), column).filter(label="negative")):
             high, low = (f"“{row[column]}” ({row['share']:.0%})" for row in apart)
             found.append(f"By {name}, negative sentences are commonest in {high} and rarest in {low}.")
     return found

@@ -9,14 +9,14 @@ from peerpulse.report.privacy import TOO_FEW
 from peerpulse.report.source import Source
 
 TITLE = "Themes"
-_FLAGS = {theme.replace("_", " "): pl.col(theme).cast(pl.UInt32) for theme in THEMES}
-_THEMES = Breakdown(TITLE, "posts", _FLAGS, (pl.col("sentences") > 0).cast(pl.UInt32), parts=False, filter="themes")
+_FLAGS = {theme.replace("_", " "): pl.col(theme) for theme in THEMES}
+_THEMES = Breakdown(TITLE, "posts", _FLAGS, pl.col("posts"), parts=False, filter="themes")
 
 
 def build(source: Source) -> Section:
     if why := source.why_no_labels():
         return Section.missing(TITLE, why)
-    shares = _THEMES.shares(source.labelled)
+    shares = _THEMES.shares(source.labelled())
     if not (commonest := largest(shares, len(THEMES))):
         return Section.missing(TITLE, TOO_FEW)
     blocks = _THEMES.overview(source, "Themes of posts", shares, [row["label"] for row in commonest])
