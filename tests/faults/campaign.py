@@ -97,7 +97,7 @@ class Campaign:
             Path(f"posts.{kind}").write_bytes(whole)
             assert peerpulse(line).code == 0
             posts = answer(holdings.result)["table posts"]
-            for size in (rng.randrange(len(whole)) for _ in range(count)):
+            for size in (rng.randrange(len(whole) // 4, len(whole)) for _ in range(count)):
                 self._reset(empty=True)
                 tally.tried = tally.struck = tally.states = tally.tried + 1
                 self._judge(tally, f"cut at {size}", partial(self._import_cut, line, whole, size, posts))

@@ -1,6 +1,7 @@
 """Running the real command line in a fork of a process that has imported the libraries, so that a fault lands in
 the work and not in start-up. That process must never run a Polars query: the thread pool does not survive a fork."""
 
+import gc
 import json
 import os
 import pkgutil
@@ -20,6 +21,7 @@ from importlib import import_module
 _PATIENCE_SECONDS = 600
 _LIBRARIES = ("onnxruntime", "tokenizers", "safetensors.numpy", "xlsxwriter", "scipy.stats", "scipy.sparse", "numba")
 _MORE_LIBRARIES = ("sklearn.linear_model", "sklearn.feature_extraction.text", "trafilatura", "plotly.graph_objects")
+_LEFT_OUT = ("__main__", "cluster", "networks", "torch_encoders")
 
 
 def import_libraries():
@@ -29,8 +31,9 @@ def import_libraries():
         with warnings.catch_warnings(action="ignore"):
             import_module(name)
     for module in pkgutil.walk_packages(peerpulse.__path__, "peerpulse."):
-        if module.name.split(".")[1] in ("cli", "api", "pipeline", "report", "study"):
+        if not module.name.endswith(_LEFT_OUT):
             import_module(module.name)
+    gc.freeze()  # or each child's first collection would copy every page
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import polars as pl
 
+from peerpulse.models import saving
+
 STUDY = Path("study")
 _CLOCK_COLUMNS = {"time", "decided"}
 _BOOKKEEPING = re.compile(r".*\.(sqlite|key)(-journal)?|\.lock|\.entered")
@@ -74,6 +76,9 @@ def _content(path):
             return b"".join(book.read(name) for name in book.namelist() if name != "docProps/core.xml")
     if path.parent.parent.name == "experiments" and path.stem == "results":  # these give each trial's seconds
         return b""
+    if path.parts[:2] == ("study", "experiments") and path.parent.name == "model":
+        # skops writes the addresses of objects, so two savings of one model differ. Reading checks the checksum.
+        return repr(saving.description(saving.read_folder(path.parent))["facts"]).encode()
     if path.suffix == ".html":  # a sum's last bits depend on the order in which threads finish
         return re.sub(rb"\d+\.\d{8,}", lambda number: b"%.7g" % float(number[0]), path.read_bytes())
     return path.read_bytes()

@@ -102,8 +102,9 @@ def _write_pages(path, urls):
     with path.open("wb") as file:
         writer = WARCWriter(file, gzip=True)
         for number, url in enumerate(urls):
-            text = f"<p>Guide {number} to insulin storage says what to do, when to do it and why it matters.</p>"
-            html = io.BytesIO(f"<html><title>Guide {number}</title><article>{text * 12}</article></html>".encode())
+            advice = f"of guide {number} to insulin storage says what to do, when to do it and why it matters."
+            text = "".join(f"<p>Part {part} {advice}</p>" for part in range(12))
+            html = io.BytesIO(f"<html><title>Guide {number}</title><article>{text}</article></html>".encode())
             head = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
             writer.write_record(writer.create_warc_record(url, "response", html, http_headers=head))
 
