@@ -51,9 +51,7 @@ def twins(tmp_path, monkeypatch, posts_file):
 def assert_same(one, other):
     assert one.tables() == other.tables()
     for name in set(one.tables()) - {"visits"}:  # which holds the time of each
-        assert_frame_equal(
-            one.table(name, identities=True), other.table(name, identities=True), check_exact=name != "drug_symptoms"
-        )
+        assert_frame_equal(one.table(name, identities=True), other.table(name, identities=True), check_exact=True)
     assert {path.name for path in other.path.glob("parts/*/*")} == {
         Path(part.file).name for part in other.folder.catalogue.parts()
     }

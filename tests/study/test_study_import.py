@@ -1,4 +1,7 @@
+import sqlite3
 import tempfile
+import warnings
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -86,3 +89,37 @@ def test_links_are_kept_in_a_table(empty, posts_file):
 def test_a_missing_file_is_named_and_leaves_no_study(command, tmp_path):
     assert "nowhere.csv" in command("run", tmp_path / "nowhere.csv", "--study", tmp_path / "s", fails=True)
     assert not (tmp_path / "s").exists()
+
+
+def test_a_whole_file_replaces_a_copy_that_was_cut_inside_a_post(tmp_path):
+    study, file = pp.Study(tmp_path / "study"), tmp_path / "posts.csv"
+    whole = "id,text\n1,I slept well\n2,The scan was not clear\n3,Thanks all\n"
+    file.write_text(whole[: whole.index(" not")])
+    with warnings.catch_warnings(action="ignore"):
+        study.import_files(file)
+    file.write_text(whole)
+    (result,) = study.import_files(file)
+    assert study.table("posts")["text"].to_list() == ["I slept well", "The scan was not clear", "Thanks all"]
+    assert (result.added, result.repeats) == (3, 0)
+
+
+@pytest.mark.parametrize("later", ["id,text\n1,I slept well\n2,Thanks all\n", "id,text\n2,Thanks to all of you\n"])
+def test_a_grown_or_different_file_of_the_same_name_replaces_nothing(tmp_path, later):
+    study, file = pp.Study(tmp_path / "study"), tmp_path / "posts.csv"
+    file.write_text("id,text\n1,I slept well")
+    with warnings.catch_warnings(action="ignore"):
+        study.import_files(file)
+    (first,) = study.folder.catalogue.parts("posts")
+    file.write_text(later)
+    study.import_files(file)
+    assert first in study.folder.catalogue.parts("posts")
+    assert study.table("posts")["id"].to_list() == ["1", "2"]
+
+
+def test_a_key_whose_secret_has_changed_is_refused(tmp_path, posts_file):
+    study = pp.Study(tmp_path / "study")
+    study.import_files(posts_file(author=["Ann"], text=["I slept well"]))
+    with closing(sqlite3.connect(study.key_file)) as database, database:
+        database.execute("UPDATE secret SET value = zeroblob(32)")
+    with pytest.raises(pp.PeerpulseError, match=r"\.key is damaged"):
+        study.import_files(posts_file("more.csv", author=["Ann"], text=["Thanks all"]))

@@ -76,3 +76,11 @@ class Study(
     def status(self) -> list[StepState]:
         """What each step has made, and why it is stale if it is."""
         return [state for state in (*self._states(), writing.state(self.folder)) if state]
+
+    def damage(self) -> list[str]:
+        """Read every part, and say of each that is missing or changed how to get it back."""
+        return [str(each) for each in self.folder.damage()]
+
+    def drop_damaged(self) -> list[str]:
+        """Give up on the damaged files, so that the study can go on without them. Returns their names."""
+        return self.folder.drop_damaged()

@@ -39,7 +39,7 @@ def of_file(member: str, name: str | None, batches: Iterable[Batch], secret: byt
 
 def of_member(identity: str, member: Member, options: ReadOptions, secret: bytes | None) -> Iterator[Job]:
     """A small file is one job. A large one is read here, in order, and each of its batches is a job."""
-    if member.may_hold_posts and isinstance(member.file, Path) and member.file.stat().st_size <= _SMALL_BYTES:
+    if isinstance(member.file, Path) and member.file.stat().st_size <= _SMALL_BYTES:
         return iter([partial(_whole, identity, replace(member, file=member.file.absolute()), options, secret)])
     return _by_batch(identity, member, options, secret)
 

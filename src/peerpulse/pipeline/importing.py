@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -25,7 +25,7 @@ from peerpulse.workers import Workers
 
 __all__ = ["STEP", "Imported", "describe", "import_files", "import_stream", "imports", "state", "stream_so_far"]
 
-_STAMPED_BYTES = 2**26
+_STAMPED_BYTES, _BLOCK_BYTES = 2**26, 2**20
 
 
 def imports(folder: StudyFolder) -> list[Imported]:
@@ -115,7 +115,11 @@ def _import(intake: Intake, path: Path, options: ReadOptions, progress: Progress
     digest, label = _Digests(intake), path.resolve().name if path.is_dir() else path.name
     container, workers = is_container(path), intake.folder.workers
     source = fingerprint("folder", path.resolve())[:16] if container else digest(path)
-    feed = Feed(intake, source, label, options, digest.stamps)
+    is_new = not intake.units[source]
+    feed = Feed(intake, source, label, options, digest.stamps, None if container else path.stat().st_size)
+    for cut in _cut_copies(intake, path) if is_new and not container else []:
+        if feed.supersede(cut):
+            progress.say(f"A copy of {label} that was cut short was imported before. What it gave is replaced.")
     if feed.replaces:
         progress.say(f"{label} was imported with other options. What it gave then is replaced.")
     passed_over: list[str] = []
@@ -131,15 +135,43 @@ def _import(intake: Intake, path: Path, options: ReadOptions, progress: Progress
     return result
 
 
+def _cut_copies(intake: Intake, path: Path) -> list[str]:
+    """The sources of this name that were the start of this file, and broke off or ended within a line."""
+    found = []
+    for source, units in intake.units.items():
+        size = units[0].details.get("bytes") if units and units[0].details["file"] == path.name else None
+        if not size or size >= path.stat().st_size:
+            continue
+        with path.open("rb") as file:
+            file.seek(size - 1)
+            if summary(source, units).complete and not set(file.read(2)).isdisjoint(b"\r\n"):
+                continue
+            file.seek(0)
+            digest = hashlib.sha256()
+            for start in range(0, size, _BLOCK_BYTES):
+                digest.update(file.read(min(_BLOCK_BYTES, size - start)))
+        if digest.hexdigest().startswith(source):
+            found.append(source)
+    return found
+
+
 def _read_members(
     feed: Feed, path: Path, digest: "_Digests", workers: Workers, advance: Callable[[int], None]
 ) -> list[str]:
     """Returns the names of the new files that hold no posts."""
-    had_posts = feed.has_posts
+    had_posts, passed_over = feed.has_posts, list[Arrival]()
+
+    def jobs(found: Iterable[Member]) -> Iterator[Job]:
+        for member in found:
+            if feed.has(identity := _identity(member, digest)):
+                continue
+            if member.may_hold_posts:
+                yield from arrivals.of_member(identity, member, feed.options, feed.secret)
+            else:
+                passed_over.append(Arrival(identity, member.name))
+
     with members(path) as found:
-        new = ((identity, member) for member in found if not feed.has(identity := _identity(member, digest)))
-        jobs = chain.from_iterable(arrivals.of_member(*each, feed.options, feed.secret) for each in new)
-        passed_over = _take(feed, jobs, workers, advance)
+        passed_over += _take(feed, jobs(found), workers, advance)
     names = [str(arrival.name) for arrival in passed_over]
     if not had_posts and not feed.changed:
         raise no_posts_in(path, names)

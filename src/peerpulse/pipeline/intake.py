@@ -27,6 +27,7 @@ from peerpulse.study.key import Key, keeps_identities, pseudonyms_in
 
 STEP = "import"
 _UNIT_ROWS, _UNIT_BYTES, _UNIT_SECONDS = 10_000, 2**27, 30
+_NOTHING = pl.DataFrame()
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,16 @@ class Feed:
     """One source on its way in. If it was read before with other options, what that gave is replaced."""
 
     def __init__(
-        self, intake: Intake, source: str, label: str, options: ReadOptions, stamps: dict[str, str] | None = None
+        self,
+        intake: Intake,
+        source: str,
+        label: str,
+        options: ReadOptions,
+        stamps: dict[str, str] | None = None,
+        size: int | None = None,
     ) -> None:
-        """`stamps` is emptied into each unit that is stored."""
-        self._intake, self._source, self._label = intake, source, label
+        """`stamps` is emptied into each unit that is stored. `size` is a file's, in bytes."""
+        self._intake, self._source, self._label, self._size = intake, source, label, size
         earlier = intake.units[source]
         # A source that is named again without options is read as it was before.
         self.options = ReadOptions(**earlier[0].details["options"]) if earlier and options == ReadOptions() else options
@@ -130,6 +137,12 @@ class Feed:
         self._stored_at = time.monotonic()
         self._stamps = {} if stamps is None else stamps
         self.changed = False
+
+    def supersede(self, source: str) -> bool:
+        """Replace what another source gave, if that was read with the same options."""
+        if same := self._intake.units[source][0].fingerprint == self._fingerprint:
+            self._stale += self._intake.withdraw(source)
+        return same
 
     def result(self) -> Imported:
         return summary(self._source, self._units)
@@ -185,7 +198,7 @@ class Feed:
         self._hold((member, arrival.number, arrival.is_last), replace(new.take(batch), rejected=rejected))
 
     def pass_over(self, member: str, note: str) -> None:
-        self._hold((member, 1, True), Batch(pl.DataFrame(), pl.DataFrame(), "", {}, {note: 1}))
+        self._hold((member, 1, True), Batch(_NOTHING, _NOTHING, "", {}, {note: 1}))
 
     def _hold(self, place: tuple[str, int, bool], batch: Batch) -> None:
         self._held.append((place, batch))
@@ -225,6 +238,7 @@ class Feed:
         listed = Counter(() if rejected is None else rejected["reason"].to_list())
         details = {
             "file": self._label,
+            "bytes": self._size,
             "formats": list(dict.fromkeys(batch.format for batch in read)),
             "columns": read[-1].columns if read else {},
             "options": asdict(self.options),

@@ -112,7 +112,10 @@ def _inputs(folder: StudyFolder) -> str:
 
 def _is_complete(folder: StudyFolder, unit: Finished) -> bool:
     """A damaged part takes its unit out of the catalogue."""
-    return bool(len(_batches(folder)) == unit.details.get("batches", 0))
+    has_model = any(each.details["family"] == unit.details.get("family") for each in folder.catalogue.units(MODEL_STEP))
+    return bool(
+        len(_batches(folder)) == unit.details.get("batches", 0) and (has_model or "batches" not in unit.details)
+    )
 
 
 def _batches(folder: StudyFolder) -> list[Finished]:

@@ -20,6 +20,7 @@ def write_report(
     path = out or folder.path / "report.html"
     options = {"cohort": selection.settings, "by": list(by), "title": title or folder.path.resolve().name}
     with folder.writing():
+        folder.check_whole()
         if out is None and folder.catalogue.setting(STEP) == _record(folder, options):
             return path
         from peerpulse.report.page import render

@@ -77,7 +77,8 @@ def _sums(strata: pl.DataFrame) -> pl.DataFrame:
     r, s, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
     variance = (p * r).sum() / r.sum() ** 2 + (p * s + q * r).sum() / (r.sum() * s.sum()) + (q * s).sum() / s.sum() ** 2
     ratios = pl.concat([strata, halves]).group_by(_PAIR).agg(ratio=r.sum() / s.sum(), error=(variance / 2).sqrt())
-    return tested.join(ratios, on=_PAIR)
+    # Threads add in any order, which would show in the last digits.
+    return tested.join(ratios, on=_PAIR).with_columns(pl.col(pl.Float64).round_sig_figs(9))
 
 
 def _upper_tail(observed: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:

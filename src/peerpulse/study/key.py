@@ -14,7 +14,7 @@ from platformdirs import user_data_path
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.files import replacing
-from peerpulse.study.database import transaction
+from peerpulse.study.database import damaged, transaction
 from peerpulse.study.folder import StudyFolder
 
 PSEUDONYM = r"(?:user|email|phone|profile|post)_[0-9a-f]{12,20}"
@@ -76,6 +76,11 @@ class Key(Pseudonyms):
                     database.execute("INSERT INTO secret VALUES (?)", [secrets.token_bytes(32)])
         with transaction(self.path) as database:
             super().__init__(*database.execute("SELECT value FROM secret").fetchone())
+            known = database.execute("SELECT * FROM identities WHERE pseudonym GLOB 'user_*' LIMIT 3").fetchall()
+        # SQLite keeps no checksums, and a changed secret would quietly give everyone a second pseudonym.
+        check = Pseudonyms(self.secret)
+        if known and all(check.pseudonym("user", identity.casefold()) != name for name, identity in known):
+            raise damaged(self.path)
 
     def save(self, rejected: Iterable[tuple[str, int, str]] = (), only: set[str] | None = None) -> None:
         """Store the pseudonyms given out so far, or `only` some; and rejected rows, which may name anyone anywhere."""
