@@ -43,7 +43,7 @@ def _write_workbook(path: Path, items: pl.DataFrame, book: Codebook, about: dict
     choices = {**book.definitions, **({NONE: "No code applies."} if book.multiple else {})}
     choices[UNSURE] = "You are in doubt. The item may then stay unlabelled."
 
-    with Workbook(path) as workbook:
+    with Workbook(path, {"in_memory": True}) as workbook:
         cell = {"text_wrap": True, "valign": "top", "num_format": "@", "border": 1, "border_color": "#d5dbe0"}
         styles = {
             # Excel shows a long text as #### if its cell has the format "@".

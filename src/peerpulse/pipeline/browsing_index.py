@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from peerpulse.errors import PeerpulseError
 from peerpulse.files import replacing
+from peerpulse.frames import picked
 from peerpulse.pipeline import browsing_tags
 from peerpulse.pipeline.browsing_counts import store_bitmaps
 from peerpulse.pipeline.browsing_groups import current_comparisons, group_tags
@@ -100,7 +101,7 @@ def _fill(
             hashes = batch.select("number", post=pl.col("id").hash())
             found = [*browsing_tags.tags(rows), *(each.join(hashes, on="post").drop("post") for each in extra)]
             known, tagged = _numbered(known, found)
-            whole = posts.select("id", *_KEPT[3:]).join(batch.lazy(), on="id").collect(engine="streaming")
+            whole = picked(posts.select("id", *_KEPT[3:]).join(batch.lazy(), on="id"))
             for more_columns in (tagged, *browsing_tags.spans(rows)):
                 whole = whole.join(more_columns, on="number", how="left")
             for some in whole.sort("number").iter_slices(_SLICE):

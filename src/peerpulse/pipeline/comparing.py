@@ -10,6 +10,7 @@ import polars as pl
 
 from peerpulse.comparing.result import Comparison
 from peerpulse.errors import PeerpulseError
+from peerpulse.frames import picked
 from peerpulse.pipeline import analysing
 from peerpulse.pipeline.groupings import Grouping
 from peerpulse.pipeline.per_post import PerPostStep
@@ -133,7 +134,7 @@ def _contrast(request: Request, posts: pl.LazyFrame, scans: dict[str, pl.LazyFra
     def texts(rows: "np.ndarray") -> pl.Series:
         wanted = design.posts["post"].gather(rows)
         found = scans["posts"].select(post, "text").filter(pl.col("post").is_in(wanted.implode()))
-        return wanted.to_frame().join(found.collect(engine="streaming"), on="post", maintain_order="left")["text"]
+        return wanted.to_frame().join(picked(found), on="post", maintain_order="left")["text"]
 
     found = measures.counted_measures(scans["categories"].collect_schema().names(), partial(column, "categories"))
     if request.models:

@@ -15,6 +15,7 @@ import polars as pl
 
 from peerpulse.deaths.identity import BASE_RATE, model_digest
 from peerpulse.errors import PeerpulseError
+from peerpulse.frames import picked
 from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute, fingerprint
 from peerpulse.progress import Progress
 from peerpulse.study import verdicts
@@ -146,7 +147,7 @@ def _weigh(
     found = [FINDING.to_frame()]
     for _, batch in suspects.group_by(pl.col("mentions").cum_sum() // _BATCH_MENTIONS):
         chosen = subject.is_in(batch["subject"].implode())
-        mentions = posts.select(COLUMNS).join(read.filter(chosen), on="id").collect(engine="streaming")
+        mentions = picked(posts.select(COLUMNS).join(read.filter(chosen), on="id"))
         own = posts.select("time", subject=account(pl.col("author"))).filter(chosen).collect(engine="streaming")
         mentions = with_replies(mentions, cohort, reader)
         everything = assess(mentions, own, reader, search.base_rate)

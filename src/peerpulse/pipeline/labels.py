@@ -8,6 +8,7 @@ from peerpulse.coding.builtin import BUILT_IN
 from peerpulse.coding.codebook import Codebook
 from peerpulse.coding.settling import KEY, settle
 from peerpulse.errors import PeerpulseError
+from peerpulse.frames import picked
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.labels import LabelStore
@@ -51,7 +52,7 @@ def settled(folder: StudyFolder, name: str) -> pl.DataFrame:
 def with_texts(folder: StudyFolder, book: Codebook, items: pl.DataFrame) -> pl.DataFrame:
     """Add `text`, `author` and `thread_id` to items, in their order."""
     wanted = pl.col("id").is_in(items["post_id"].implode())
-    posts = folder.scan("posts").filter(wanted).select("id", "text", "author", "thread_id").collect(engine="streaming")
+    posts = picked(folder.scan("posts").filter(wanted).select("id", "text", "author", "thread_id"))
     return items.join(as_items(posts, book.unit), on=KEY, nulls_equal=True, maintain_order="left")
 
 

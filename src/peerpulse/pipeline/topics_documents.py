@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from peerpulse.frames import picked
+
 SAMPLE_BYTES = 20_000_000  # a little over the million tokens that the model fits
 _COLUMNS = ("text", "time", "author", "thread_id")
 
@@ -37,9 +39,7 @@ class Documents:
         """All documents, or an even share of them if they are many. A thread's posts of one week stay together."""
         documents = self.everything(dates)
         key = pl.struct(pl.coalesce("thread_id", "id"), pl.col("time").dt.truncate("1w")).hash() / 2.0**64
-        return documents.filter(key <= (most_bytes or SAMPLE_BYTES) / max(text_bytes(documents), 1)).collect(
-            engine="streaming"
-        )
+        return picked(documents.filter(key <= (most_bytes or SAMPLE_BYTES) / max(text_bytes(documents), 1)))
 
     def everything(self, dates: pl.DataFrame) -> pl.LazyFrame:
         own = self.own().with_columns(page=False)

@@ -4,6 +4,7 @@ from functools import partial
 
 import polars as pl
 
+from peerpulse.frames import evenly
 from peerpulse.pipeline.per_post import PerPostStep
 from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute, fingerprint
 from peerpulse.progress import Progress
@@ -76,7 +77,6 @@ def _copy(normaliser: Normaliser, posts: pl.DataFrame) -> Output:
 
 
 def _count(posts: pl.LazyFrame, normaliser: Normaliser) -> Output:
-    total = posts.select(pl.len()).collect().item()
-    sample = posts.select("text", "author").gather_every(max(1, -(-total // SAMPLE_POSTS))).collect(engine="streaming")
+    sample = evenly(posts, ["text", "author"], SAMPLE_POSTS)
     counts = token_counts(sample["text"], normaliser, sample["author"])
     return Output({"richness": richness(counts), "top_tokens": top_tokens(counts)}, {"posts": len(sample)})

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from peerpulse.frames import picked
 from peerpulse.sources.columns import is_account_column
 from peerpulse.sources.ids import ID_COLUMNS
 from peerpulse.study import forgetting
@@ -63,7 +64,7 @@ class Blocklist:
         if not self._parts:
             return pl.DataFrame()
         has_gap = pl.any_horizontal(pl.col(pl.String).str.contains(GAP, literal=True))
-        return self._folder.scan_parts(self._parts).filter(has_gap).collect(engine="streaming")
+        return picked(self._folder.scan_parts(self._parts).filter(has_gap))
 
     def _as_edited(self, posts: pl.DataFrame) -> pl.DataFrame:
         """A post that lost a quote or a name comes in as the study holds it, and so counts as a repeat."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.files import replacing
+from peerpulse.files import replacing, scratch_beside
 
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 _FORMULA = r"^\s*[=@+-]|^[\t\r]"
@@ -61,7 +61,7 @@ def _write_xlsx(rows: pl.LazyFrame, path: Path, name: Path) -> None:
         "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
-    with Workbook(path, options) as book:
+    with scratch_beside(path) as scratch, Workbook(path, options | {"tmpdir": scratch}) as book:
         sheet, columns = book.add_worksheet(), flat.collect_schema().names()
         # write() would still take "{=...}" for an array formula.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.frames import evenly
 from peerpulse.sources.columns import is_account_column
 from peerpulse.sources.posts import FIXED
 from peerpulse.study.folder import StudyFolder
@@ -32,8 +33,7 @@ def check_groups(folder: StudyFolder, columns: Sequence[str]) -> None:
 def grouping_columns(posts: pl.LazyFrame, most: int = 3) -> list[str]:
     """The columns that a report groups by unless told: mostly filled, with a few values that are not numbers."""
     others = [name for name in posts.collect_schema() if name not in (*FIXED, "author_role")]
-    total = posts.select(pl.len()).collect().item()
-    sample = posts.select(others).gather_every(total // _SAMPLE + 1).collect(engine="streaming")
+    sample = evenly(posts, others, _SAMPLE)
     return [
         column.name
         for column in sample

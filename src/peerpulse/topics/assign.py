@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,13 +13,13 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.topics.corpus import bounds, count_voices, encode, pool
 from peerpulse.topics.epochs import Calendar
 from peerpulse.topics.model import TopicModel
-from peerpulse.workers import thread_count
+from peerpulse.workers import Threads, thread_count
 
 USE_SHARE = 0.1  # a document uses a topic that explains this share of it,
 USE_TOKENS = 2.5  # and this many tokens or most of them: one stray word is no use
 VOICES = 10
 PERIOD_WORDS = 30
-_WORDS_AT_ONCE = 2_000_000  # rows
+_WORDS_AT_ONCE, _PERIODS_AT_ONCE = 2_000_000, 16
 CHUNK = 500  # documents
 
 
@@ -56,10 +57,13 @@ class Tally:
     @classmethod
     def _merged(cls, tallies: list[Self]) -> Self:
         periods, sizes, words = (pl.concat(getattr(each, f.name) for each in tallies) for f in fields(cls)[:3])
+        # Periods do not mix, so a few at a time take little memory.
+        runs = words.with_columns(run=pl.col("period").rank("dense") // _PERIODS_AT_ONCE)
+        jobs = (partial(_added_words, run) for run in runs.partition_by("run", include_key=False) or [words])
         return cls(
             periods.group_by("period").sum().sort("period"),
             _added(sizes, "period", "topic"),
-            _commonest(_added(words, "period", "topic", "word")),
+            pl.concat(Threads().run(jobs)).sort("period", maintain_order=True),
             tallies[0].uses.clear(),
         )
 
@@ -161,6 +165,10 @@ def _added(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
     merged = ordered.group_by("group").agg("voices").with_columns(pl.col("voices").list.head(VOICES))
     sums = rows.drop("voices").group_by("group", *keys).sum().join(merged, on="group", how="left")
     return sums.with_columns(pl.col("voices").fill_null([])).drop("group")
+
+
+def _added_words(words: pl.DataFrame) -> pl.DataFrame:
+    return _commonest(_added(words, "period", "topic", "word"))
 
 
 def _commonest(words: pl.DataFrame) -> pl.DataFrame:

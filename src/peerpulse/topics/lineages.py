@@ -72,7 +72,9 @@ def lay_out(
     """The epochs and their topics. `members` says which `period` belongs to which `epoch`."""
     totals = members.join(tally.periods, on="period").group_by("epoch").agg(pl.sum("posts", "tokens"))
     epochs = epochs.join(totals, on="epoch", how="left").fill_null(0).sort("epoch")
-    words = members.join(tally.words, on="period").group_by("epoch", "topic", "word").agg(pl.sum("count"))
+    words = (
+        members.join(tally.words.drop("voices"), on="period").group_by("epoch", "topic", "word").agg(pl.sum("count"))
+    )
     ranked = words.sort("count", "word", descending=[True, False]).group_by("epoch", "topic")
     flow = (
         members.join(sizes, on="period")
