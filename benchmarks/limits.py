@@ -98,7 +98,7 @@ def sheet_cells(count):
 
 
 def workbook_bytes(size):
-    height, text = size // 4100, prose(4035)
+    height, text = size // 4110, prose(4035)
     workbook(f"A{height}", (cell(f"{n:07} {text}" if n else "text") for n in range(height)))
 
 

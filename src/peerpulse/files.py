@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import secrets
+import shutil
 import time
 import warnings
 import zlib
@@ -17,9 +18,9 @@ from platformdirs import user_cache_path
 
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
 
-# A draft's name says which process of which machine is writing it. SQLite may put a journal beside it.
+# A draft's name says which process of which machine is writing it. A journal or a folder may lie beside it.
 _MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
-_DRAFT = re.compile(r"\.([0-9a-f]{8})-(\d{1,7})-[0-9a-f]{8}\..+\.draft(?:-journal)?")
+_DRAFT = re.compile(r"\.([0-9a-f]{8})-(\d{1,7})-[0-9a-f]{8}\..+\.draft(?:-journal|-parts)?")
 _ABANDONED_SECONDS = 86_400
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -48,12 +49,22 @@ def replacing(path: Path, *, tidy: bool = True) -> Iterator[Path]:
             draft.unlink()
 
 
+@contextmanager
+def scratch_beside(draft: Path) -> Iterator[Path]:
+    """A folder for the pieces of a draft. Unlike one in the system's temporary folder, it is cleared after a kill."""
+    (folder := draft.with_name(f"{draft.name}-parts")).mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def clear_drafts(folder: Path) -> None:
     """Delete the drafts that nobody is writing any more."""
     for path in folder.glob(".*.draft*"):
         with suppress(OSError):  # another user's, or gone since
             if (name := _DRAFT.fullmatch(path.name)) and _is_abandoned(path, name[1], int(name[2])):
-                path.unlink()
+                (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 def _is_abandoned(draft: Path, machine: str, process: int) -> bool:

@@ -8,6 +8,7 @@ import os
 import random
 import re
 import shutil
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -41,11 +42,12 @@ class Campaign:
         self._start.mkdir(parents=True)
         (self._start / "temporary").mkdir()
         os.environ.update(PEERPULSE_KEYS="keys", TMPDIR=str(self._work / "temporary"), COLUMNS="200")
+        tempfile.tempdir = os.environ["TMPDIR"]
         self._reset()
         forking.import_libraries()
         answer(story.write_inputs, self._work.with_name("inputs"))
         server = story.discourse()
-        self._server, self.steps = forking.Child(server.serve_forever), story.steps(server.url)
+        self._server, self.steps = forking.Child(partial(_serve, server, os.getpid())), story.steps(server.url)
         server.server_close()
 
     def close(self):
@@ -170,7 +172,7 @@ class Campaign:
         # A journal is rolled back by whoever opens the study next, and that must be peerpulse.
         status = peerpulse(_STATUS) if any(Path().rglob("*-journal")) else None
         stored, entered = {sha for _, _, sha in holdings.parts()}, holdings.entered()
-        assert self._before[0] & self._after[0] <= stored, "finished work was lost"
+        assert step.rewrites or self._before[0] & self._after[0] <= stored, "finished work was lost"
         assert self._before[1] & self._after[1] <= entered, "an entry was lost"
         if (outline := (holdings.outline(), bool(status))) in seen:
             return
@@ -188,7 +190,7 @@ class Campaign:
         else:
             assert peerpulse("concepts --study study").code == 0
         kept = finished <= {file for _, file, _ in holdings.parts()}
-        assert kept or not step.repeatable, "finished work was done again"
+        assert kept or step.rewrites or not step.repeatable, "finished work was done again"
         self._assert_result("after the rerun")
 
     def _heal(self, table, path):
@@ -244,6 +246,12 @@ class Campaign:
             check()
         except AssertionError as failure:
             tally.failures.append(f"{tally.name}, {tally.fault}, {where}: {str(failure)[-700:]}")
+
+
+def _serve(server, campaign):
+    server.timeout = 1
+    while os.getppid() == campaign:
+        server.handle_request()
 
 
 def _assert_named(ended, cause):

@@ -26,6 +26,7 @@ class Step:
     line: str
     kept: bool = True  # whether later steps build on it
     repeatable: bool = True  # `code sample`, run twice, draws two samples
+    rewrites: bool = False  # `forget` removes and rewrites finished work on purpose
 
 
 def steps(url):
@@ -61,7 +62,7 @@ def steps(url):
         step("experiment", "--design ../inputs/design.toml --save best"),
         step("report"),
         *(step(f"export {kind}", f"sentences --out out.{kind}", "export") for kind in ("csv", "xlsx", "parquet")),
-        step("forget", "--author member0 --yes", kept=False),
+        step("forget", "--author member0 --yes", kept=False, rewrites=True),
         Step("models", "models base", kept=False),
     ]
 
