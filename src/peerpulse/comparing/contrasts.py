@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple, fields
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -30,13 +31,13 @@ def contrast_measures(design: Design, measures: Iterable[Measure]) -> pl.DataFra
 
     `users` are the authors for whom the measure is not zero.
     """
-    rows = []
-    for measure in measures:
-        values = measure.values
+    authors = [design.authors[each.rows] for each in design.contrasts]
+
+    def tested(measure: Measure) -> list[tuple[int, tuple[object, ...]]]:
+        values, rows = measure.values, list[tuple[int, tuple[object, ...]]]()
         everyone = Sums.of(values, design.authors, design.size)
         for place, contrast in enumerate(design.contrasts):
-            one = Sums.of(values[contrast.rows], design.authors[contrast.rows], design.size)
-            others = contrast.others
+            one, others = Sums.of(values[contrast.rows], authors[place], design.size), contrast.others
             other = everyone - one if others is None else Sums.of(values[others], design.authors[others], design.size)
             if min(design.voices(one.posts), design.voices(other.posts)) < MIN_AUTHORS:
                 continue
@@ -44,6 +45,9 @@ def contrast_measures(design: Design, measures: Iterable[Measure]) -> pl.DataFra
             posts = (int(side.posts.sum()) for side in (one, other))
             users = (design.voices(abs(side.total) > 1e-9) for side in (one, other))
             rows.append((place, (*names, *posts, *users, one.mean, other.mean, *astuple(mean_difference(one, other)))))
+        return rows
+
+    rows = list(chain.from_iterable(Threads().run(partial(tested, measure) for measure in measures)))
     rows.sort(key=lambda row: row[0])
     return _with_discoveries(pl.DataFrame([row for _, row in rows], _MEASURES, orient="row"))
 

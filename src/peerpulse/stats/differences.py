@@ -19,8 +19,9 @@ class Sums:
     @classmethod
     def of(cls, values: np.ndarray, authors: np.ndarray, size: int) -> "Sums":
         """`authors` are numbered from 0 to below `size`. A NaN is a post without a value."""
-        known = ~np.isnan(values)
-        values, authors = values[known].astype(float), authors[known]
+        if (unknown := np.isnan(values)).any():
+            values, authors = values[~unknown], authors[~unknown]
+        values = values.astype(float)
         return cls(np.bincount(authors, minlength=size), np.bincount(authors, values, size), float(values @ values))
 
     def __sub__(self, part: "Sums") -> "Sums":

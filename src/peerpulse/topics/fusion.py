@@ -51,9 +51,9 @@ def _cosines(counts: np.ndarray) -> np.ndarray:
 
 def _word_gain(chain: Chain, keep: int, drop: int) -> float:
     """The log Bayes factor for one Dirichlet-multinomial behind two topics' words, against two."""
-    counts, smoothing = chain.counts[:, [keep, drop]], len(chain.counts) * chain.eta
+    (one, other), smoothing = np.ascontiguousarray(chain.counts[:, [keep, drop]].T), len(chain.counts) * chain.eta
     sizes = chain.sizes[[keep, drop]]
-    words = _log_rising(chain.eta, counts.sum(axis=1)) - _log_rising(chain.eta, counts)
+    words = _log_rising(chain.eta, one + other) - _log_rising(chain.eta, np.concatenate([one, other]))
     return words + _log_rising(smoothing, sizes) - _log_rising(smoothing, sizes.sum(keepdims=True))
 
 
@@ -64,15 +64,19 @@ def _document_gain(chain: Chain, keep: int, drop: int, words: np.ndarray, docume
     """
     pair = [keep, drop]
     usage = np.array([np.bincount(part, minlength=documents.max() + 1) for part in np.split(documents, [kept])])
-    counts, lengths = chain.counts[words[:, None], pair], np.maximum(usage.sum(axis=0), 1)
-    leaning = counts[:, 0] / counts.sum(axis=1)
+    # A row for each topic: NumPy is slow to sum along an axis of length two.
+    counts, lengths = (
+        np.ascontiguousarray(chain.counts[:, pair].T).take(words, axis=1),
+        np.maximum(usage.sum(axis=0), 1),
+    )
+    leaning = counts[0] / counts.sum(axis=0)
     leaning -= leaning.mean()
     if (np.bincount(documents, leaning) ** 2 / lengths).sum() > SPREAD * leaning.var() * usage.any(axis=0).sum():
         return 0  # some documents favour one's words, perhaps for only a short time, and events are made of that
     prior, sizes = chain.alpha * chain.beta[pair], chain.sizes[pair] + len(chain.counts) * chain.eta
     gain = _log_rising(prior.sum(), usage.sum(axis=0)) - sum(map(_log_rising, prior, usage))
-    odds = (usage.T[documents] + prior) * (counts + chain.eta) / sizes
-    choice = odds / odds.sum(axis=1, keepdims=True)
+    odds = (usage.take(documents, axis=1) + prior[:, None]) * (counts + chain.eta) / sizes[:, None]
+    choice = odds / odds.sum(axis=0)
     return float(gain + (choice * np.log(choice + 1e-300)).sum())
 
 
