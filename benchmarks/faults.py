@@ -40,7 +40,7 @@ def main():
     parser.add_argument("--disks", type=int, default=4, help="full disks for each command")
     parser.add_argument("--writers", type=int, default=2, help="races of two writers for each command")
     parser.add_argument(
-        "--flips", type=int, default=100, help="the most tables, of those made so far, to flip a byte in"
+        "--flips", type=int, default=100, help="tables to flip a byte in; over 1 needs all steps, or none"
     )
     parser.add_argument("--cuts", type=int, default=5, help="truncations of each format")
     parser.add_argument("--formats", help="those to truncate, with commas between them")
