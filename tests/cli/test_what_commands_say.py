@@ -3,11 +3,9 @@ import shlex
 
 import polars as pl
 import pytest
-import typer
 from typer.testing import CliRunner
 
 import peerpulse as pp
-from peerpulse.cli.helping import PlainHelp
 from peerpulse.cli.main import app
 from peerpulse.cli.terminal import show_table
 
@@ -58,10 +56,7 @@ def test_a_table_cannot_send_commands_to_the_terminal(capsys):
     assert not re.search("[\x1b\x07]", capsys.readouterr().out)
 
 
-@pytest.mark.filterwarnings("ignore:The 'callback'")
 @pytest.mark.parametrize("words", [[], ["train"], ["code"], ["code", "sample"]])
 def test_help_shows_no_python_type_beside_an_option(words):
-    plain = typer.Typer(cls=PlainHelp)
-    plain.add_typer(app)
-    said = CliRunner().invoke(plain, [*words, "--help"], env={"COLUMNS": "200"}).output
+    said = CliRunner().invoke(app, [*words, "--help"], env={"COLUMNS": "200"}).output
     assert "--help" in said and not re.search(r"--[\w-]+ +<\w+>", said)

@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import peerpulse as pp
+from peerpulse.report.post_rows import POSTS, STEP
 from peerpulse.report.privacy import safe_shares
+from peerpulse.report.sections import polarity
+from peerpulse.report.source import Source
 from peerpulse.stats.shares import clustered_shares
 from peerpulse.study.key import PSEUDONYM
 
@@ -99,3 +102,21 @@ def test_a_pinned_post_from_years_before_does_not_stretch_the_charts(study, post
     report = content(study.report())
     assert "1 posts are dated long before" in report
     assert "2009" not in report.partition('id="activity"')[2].partition("</section>")[0]
+
+
+def test_counts_beyond_a_byte_add_up(tmp_path, posts_file):
+    study, texts = pp.Study(tmp_path / "study"), ["I feel awful. I love this pump. The scan is on Monday. " * 100] * 6
+    study.import_files(posts_file(id=range(6), author=list("abcdef"), text=texts))
+    study.analyze(fast=True)
+    (chart, *_) = polarity.build(Source(study.folder, study.selection())).blocks
+    shown = chart.numbers.filter(group="All sentences")
+    assert dict(shown["label", "count"].rows()) == dict(study.table("sentences")["polarity"].value_counts().rows())
+    assert shown["total"].unique().to_list() == [1800]
+
+
+def test_a_later_report_counts_only_the_new_posts_and_equals_a_fresh_one(study, posts_file, tmp_path):
+    before = study.folder.catalogue.parts(POSTS)
+    study.run(posts_file(id=["new"], time=["2024-01-05"], text=["Metformin gave me nausea."]), fast=True)
+    assert study.folder.catalogue.parts(POSTS)[:-1] == before != []
+    study.folder.catalogue.commit(STEP, drop=[unit.name for unit in study.folder.catalogue.units(STEP)])
+    assert study.report(out=tmp_path / "fresh.html").read_bytes() == (study.path / "report.html").read_bytes()

@@ -70,8 +70,10 @@ class StudyBase:
         return Path(out)
 
     def _views(self) -> Views:
-        """The tables that users can ask for. A subclass adds those that are not stored as parts."""
-        stored: Views = {name: partial(self.folder.scan, name) for name in self.folder.tables()}
+        """The tables that users can ask for. A name with an underscore first only passes between steps."""
+        stored: Views = {
+            name: partial(self.folder.scan, name) for name in self.folder.tables() if not name.startswith("_")
+        }
         return stored | {
             "posts": lambda: self.selection().posts(),
             "urls": partial(tables.urls, self.folder),

@@ -39,7 +39,10 @@ class ClassifyingMethods(StudyBase):
             table = file if isinstance(file, LabelledFile) else LabelledFile(Path(file).expanduser(), name=codebook)
             labelled = table.read()[0]
         if labelled.items.is_empty():
-            raise PeerpulseError(f"There are no labels for {labelled.name} to train on. See `peerpulse code --help`.")
+            raise PeerpulseError(
+                f"There are no labels for {labelled.name} to train on. Draw a sample with `peerpulse code sample`,"
+                " and read it back with `peerpulse code read`."
+            )
         result = training.train(self.folder, labelled, selection, recipe, self.progress)
         if out:
             saving.write_folder(result.files, Path(out).expanduser())

@@ -71,7 +71,9 @@ class Study(
             selection = self.selection()
             check_groups(self.folder, by)
             words.count_words(self.folder, selection, self.progress)
-            return writing.write_report(self.folder, selection, by=by, title=title, out=Path(out) if out else None)
+            return writing.write_report(
+                self.folder, selection, by=by, title=title, out=Path(out) if out else None, progress=self.progress
+            )
 
     def status(self) -> list[StepState]:
         """What each step has made, and why it is stale if it is."""

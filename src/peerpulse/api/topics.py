@@ -40,7 +40,7 @@ class TopicMethods(StudyBase):
         topics.rename(self.folder, topic, name)
 
     def _views(self) -> Views:
-        views = {name: view for name, view in super()._views().items() if not name.startswith("_topic_")}
+        views = super()._views()
         return views | {name: partial(topics.named, self.folder, name) for name in views if name.startswith("topic")}
 
     def _states(self) -> list[StepState | None]:

@@ -22,13 +22,14 @@ from peerpulse.cli import (
     topics,
     workbench,
 )
+from peerpulse.cli.helping import PlainHelp
 from peerpulse.cli.terminal import say
 from peerpulse.errors import PeerpulseError
 from peerpulse.files import lack_of_room
 from peerpulse.study import activity
 
 # Tracebacks stay plain: Typer's own would print local variables, which hold people's posts.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=PlainHelp, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
     main_job,
     collecting,

@@ -15,6 +15,7 @@ from peerpulse.coding.masking import Masker, masked
 from peerpulse.coding.settling import KEY
 from peerpulse.coding.sheets import FORMATS, write_sheet
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
+from peerpulse.frames import picked
 from peerpulse.pipeline.labels import as_items, outcomes
 from peerpulse.study import identifiers
 from peerpulse.study.folder import StudyFolder
@@ -47,7 +48,7 @@ def shown(folder: StudyFolder, book: Codebook, items: pl.DataFrame, masker: Mask
     """Add the `item` code and the masked `text`, and for a sentence the `context` around it."""
     masker = masker or study_masker(folder)
     wanted = pl.col("id").is_in(items["post_id"].implode())
-    posts = folder.scan("posts").filter(wanted).select("id", "text", whole="text").collect(engine="streaming")
+    posts = picked(folder.scan("posts").filter(wanted).select("id", "text", whole="text"))
     spans = {post: masker.spans(text) for post, text in posts["id", "text"].rows()}
     found = items.join(as_items(posts, book.unit), on=KEY, nulls_equal=True, maintain_order="left")
     texts, contexts = [], []

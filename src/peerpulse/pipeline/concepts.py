@@ -5,10 +5,9 @@ from functools import partial
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.pipeline.per_post import PerPostStep, results
+from peerpulse.pipeline.per_post import PerPostStep
 from peerpulse.pipeline.units import Output, StepState
 from peerpulse.progress import Progress
-from peerpulse.study.catalogue import Part
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.text.concepts.loading import Sources, load_vocabulary, source_names, vocabulary_digest
@@ -16,7 +15,6 @@ from peerpulse.text.richness import MIN_AUTHORS
 
 STEP = TABLE = "concepts"
 SEARCHED = "concept_posts"
-_MENTIONS = {"post_id": pl.String(), "concept": pl.String(), "kind": pl.String(), "negated": pl.Boolean()}
 
 
 def _step(sources: list[str]) -> PerPostStep:
@@ -103,14 +101,15 @@ def drug_symptoms(mentions: pl.DataFrame) -> pl.LazyFrame:
 
 
 def mentions(folder: StudyFolder, selection: Selection) -> pl.DataFrame:
-    """The cohort's, with `post` and `author` as hashes. Where no author is known at all, each post stands for one."""
-    signed = not selection.posts().select("author").drop_nulls().head(1).collect().is_empty()
-    author, found = pl.col("author" if signed else "id"), results(folder, STEP, TABLE)
+    """The cohort's, with `post` and `author` as hashes."""
+    author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
+    authors = selection.posts().select(post=pl.col("id").hash(), author=author).collect(engine="streaming")
+    found = folder.scan(TABLE).select(
+        pl.col("concept", "kind").cast(pl.Categorical), "negated", post=pl.col("post_id").hash()
+    )
+    return voiced(found.join(authors.lazy(), on="post").collect(engine="streaming"), authors)
 
-    def query(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
-        authors = posts.select(post=pl.col("id").hash(), author=pl.when(author.is_not_null()).then(author.hash()))
-        rows = found[part] if part in found else pl.LazyFrame(schema=_MENTIONS)
-        names = pl.col("concept", "kind").cast(pl.Categorical)
-        return rows.select(names, "negated", post=pl.col("post_id").hash()).join(authors, on="post")
 
-    return selection.by_part(query)
+def voiced(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """Where no post's `author` is known at all, each post stands for one."""
+    return mentions if posts["author"].count() else mentions.with_columns(author="post")

@@ -9,6 +9,7 @@ from peerpulse.coding.settling import KEY
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
 from peerpulse.experiments.design import Design
 from peerpulse.experiments.features.context import thread_context
+from peerpulse.frames import picked
 from peerpulse.pipeline import labels, training
 from peerpulse.pipeline.training import Labelled
 from peerpulse.pipeline.training_files import LabelledFile
@@ -66,8 +67,8 @@ def from_study(folder: StudyFolder, cohort: Selection, codebook: str | None, des
     ids = cohort.posts().select("id").filter(~pl.col("id").is_in(known["post_id"].implode()))
     every = ids.collect(engine="streaming")["id"].sort()
     drawn = every.sample(min(len(every), design.unlabelled), seed=design.seed)
-    posts = cohort.posts().filter(pl.col("id").is_in(drawn.implode())).select("id", "text").sort("id")
-    pool = labels.as_items(posts.collect(engine="streaming"), labelled.unit).select(*KEY, "text")
+    posts = cohort.posts().filter(pl.col("id").is_in(drawn.implode())).select("id", "text")
+    pool = labels.as_items(picked(posts).sort("id"), labelled.unit).select(*KEY, "text")
     pool = pool.sample(min(len(pool), design.unlabelled), seed=design.seed).sort(KEY)
     rows = with_context(pl.concat([known, pool], how="diagonal_relaxed"), folder.scan("posts"))
     rows = _without_answers(rows, labelled.name)
@@ -80,9 +81,7 @@ def from_study(folder: StudyFolder, cohort: Selection, codebook: str | None, des
 def with_context(items: pl.DataFrame, posts: pl.LazyFrame) -> pl.DataFrame:
     """Add to items their posts' columns, and their place in threads that are read whole, in order of time."""
     own = posts.filter(pl.col("id").is_in(items["post_id"].implode()))
-    columns = own.drop(*_NOT_CONTEXT, *items.columns, "post_position", "replies", strict=False).collect(
-        engine="streaming"
-    )
+    columns = picked(own.drop(*_NOT_CONTEXT, *items.columns, "post_position", "replies", strict=False))
     threads = posts.filter(pl.col("thread_id").is_in(columns["thread_id"].drop_nulls().implode()))
     ordered = threads.select("id", "thread_id", "parent_id", "time").sort("time", maintain_order=True, nulls_last=True)
     places = thread_context(ordered).select("id", "post_position", "replies").collect()

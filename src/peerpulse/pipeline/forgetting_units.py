@@ -20,7 +20,15 @@ from peerpulse.study.folder import StudyFolder
 _LISTS_OF_POSTS = {coding_samples.TABLE, "held_out"}
 _TOPIC_TABLES = ("_topic_model", "_topic_counts")
 # Made again at once, or only a stage of a step that people know by another name.
-_UNANNOUNCED = {links.STEP, words.STEP, deaths.READING_STEP, topics.MODEL_STEP, topics.PAGE_STEP, topics.POST_STEP}
+_UNANNOUNCED = {
+    links.STEP,
+    words.STEP,
+    deaths.READING_STEP,
+    topics.MODEL_STEP,
+    topics.PAGE_STEP,
+    topics.POST_STEP,
+    "report rows",
+}
 
 
 def sort_units(folder: StudyFolder, found: Survey) -> tuple[dict[str, list[Finished]], list[str]]:

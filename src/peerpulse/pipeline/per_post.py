@@ -52,17 +52,17 @@ class PerPostStep:
         )
         return units
 
-    def current(self, folder: StudyFolder) -> dict[Part, list[Finished]]:
-        """For each part of posts, the finished units that still hold."""
-        return _by_part(folder, self.name, self.settings)
-
     def covered(self, folder: StudyFolder) -> int:
-        return sum(unit.parts[self.table].rows for units in self.current(folder).values() for unit in units)
+        return sum(
+            unit.parts[self.table].rows
+            for units in by_part(folder, self.name, self.settings).values()
+            for unit in units
+        )
 
     def _plan(self, folder: StudyFolder, selection: Selection) -> tuple[list[Unit], list[str]]:
         """Units for the selected posts that have no result yet, sized in bytes of text; and the units to keep."""
         units, keep = [], []
-        for part, finished in self.current(folder).items():
+        for part, finished in by_part(folder, self.name, self.settings).items():
             keep += [unit.name for unit in finished]
             done = [unit.parts[self.table] for unit in finished]
             if sum(each.rows for each in done) == part.rows:
@@ -85,19 +85,9 @@ class PerPostStep:
         return units, keep
 
 
-def results(folder: StudyFolder, step: str, table: str) -> dict[Part, pl.LazyFrame]:
-    """For each part of posts that has any, its rows of a step's table. Joining a part at a time takes little memory."""
-    found = _by_part(folder, step, folder.catalogue.setting(step))
-    return {part: folder.scan_parts(unit.parts[table] for unit in units) for part, units in found.items() if units}
-
-
-def covers_all(folder: StudyFolder, step: str, table: str) -> bool:
-    found = _by_part(folder, step, folder.catalogue.setting(step))
-    return all(sum(unit.parts[table].rows for unit in units) == part.rows for part, units in found.items())
-
-
-def _by_part(folder: StudyFolder, step: str, settings: Any) -> dict[Part, list[Finished]]:
-    by_fingerprint = defaultdict(list)
+def by_part(folder: StudyFolder, step: str, settings: Any = None) -> dict[Part, list[Finished]]:
+    """For each part of posts, a step's units that were made from it with these settings, or else with its last."""
+    settings, by_fingerprint = settings or folder.catalogue.setting(step), defaultdict(list)
     for unit in folder.catalogue.units(step):
         by_fingerprint[unit.fingerprint].append(unit)
     return {part: by_fingerprint[fingerprint(part.sha256, settings)] for part in folder.catalogue.parts("posts")}

@@ -169,7 +169,7 @@ def estimate(
         evidence = gather(folder, book)
         if evidence.is_empty:
             raise PeerpulseError(
-                f"Nothing has been classified by {book.name}, and no random sample is coded. Run `peerpulse code"
+                f"The codebook {book.name} has no predictions and no coded random sample. Run `peerpulse code"
                 " sample`, or `peerpulse train` and `peerpulse classify`; for a built-in codebook, `peerpulse analyze`."
             )
         groups = {name: coding_samples.grouping(folder, name) for name in by}

@@ -1,6 +1,7 @@
 """The work of the topics step's units. It imports the model, so only a unit that is due loads this module."""
 
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -16,7 +17,7 @@ from peerpulse.topics.lineages import Lineages, trace
 from peerpulse.topics.model import MIN_AUTHORS, TopicModel, fit_model, surprising_words
 from peerpulse.topics.recipe import follow_recipe
 from peerpulse.topics.tracking import describe_settings
-from peerpulse.workers import Workers
+from peerpulse.workers import Threads, Workers
 
 Scans = dict[str, pl.LazyFrame]
 
@@ -59,7 +60,7 @@ def read_posts(documents: Documents, page_topics: pl.LazyFrame | None, model: Sc
 def conclude(
     batches: list[Scans], model: Scans, calendar: Calendar, options: dict[str, Any], details: dict[str, Any]
 ) -> Output:
-    tally = Tally.combine(Tally(*(batch[f"_topic_{f.name}"].collect() for f in fields(Tally))) for batch in batches)
+    tally = Tally.combine(Threads().run(partial(_tally, batch) for batch in batches))
     if tally.sizes.is_empty():
         return Output({}, details | {"why": "No post that has a date holds more than stop words."})
     fitted, tags = _model(model), pl.concat([batch["_topic_tags"] for batch in batches if "_topic_tags" in batch])
@@ -88,6 +89,10 @@ def recipe(
 
 def _model(scans: Scans) -> TopicModel:
     return TopicModel(scans["_topic_model"].collect(), scans["_topic_counts"].collect())
+
+
+def _tally(scans: Scans) -> Tally:
+    return Tally(*(scans[f"_topic_{each.name}"].collect() for each in fields(Tally)))
 
 
 def _stored(tally: Tally) -> dict[str, pl.DataFrame]:

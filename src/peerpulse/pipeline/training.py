@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
+from peerpulse.frames import picked
 from peerpulse.models import saving
 from peerpulse.models.recipe import FORMAT_VERSION, Recipe
 from peerpulse.pipeline import labels
@@ -73,7 +74,7 @@ def fit(labelled: Labelled, unlabelled: pl.Series | pl.LazyFrame, recipe: Recipe
 
     items = labelled.items
     if isinstance(unlabelled, pl.LazyFrame):
-        unlabelled = labels.as_items(unlabelled.collect(engine="streaming"), labelled.unit)["text"]
+        unlabelled = labels.as_items(picked(unlabelled).sort("id"), labelled.unit)["text"]
     given = items["labels"] if labelled.multiple else items["labels"].list.first()
     groups = items["author", "thread_id"]
     examples = gather_examples(recipe, items["text"], given, unlabelled, groups, labelled.definitions, progress)
@@ -118,7 +119,7 @@ def train(folder: StudyFolder, labelled: Labelled, cohort: Selection, recipe: Re
             ids = ids.filter(~pl.col("id").is_in(labelled.items["post_id"].implode()))
         every = ids.collect(engine="streaming")["id"].sort()
         drawn = every.sample(min(len(every), recipe.most_unlabelled), seed=recipe.seed)
-        posts = pool.filter(pl.col("id").is_in(drawn.implode())).select("id", "text").sort("id")
+        posts = pool.filter(pl.col("id").is_in(drawn.implode())).select("id", "text")
         inputs = fingerprint(FORMAT_VERSION, labelled.digest, labelled.among, sorted(drawn), vars(recipe))
         unit = Unit(labelled.name, inputs, partial(fit, labelled, posts, recipe, progress))
         others = trained(folder).keys() - {labelled.name}

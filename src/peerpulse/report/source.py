@@ -3,22 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from peerpulse.pipeline import analysing
-from peerpulse.pipeline.per_post import results
-from peerpulse.report.post_rows import described, with_labels
+from peerpulse.report.post_rows import POSTS, PostRows, narrow
 from peerpulse.report.privacy import TOO_FEW, by_voice, voices
-from peerpulse.study.catalogue import Part
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.groups import grouping_columns
 from peerpulse.text.richness import MIN_AUTHORS
+from peerpulse.workers import Threads
 
-_MOST_GROUPS = 15
+_MOST_GROUPS, _POSTS_AT_ONCE = 15, 100_000
 # The longest span, in days, that each period serves.
 _PERIODS = {"day": (21, "1d"), "week": (100, "1w"), "month": (3700, "1mo"), "year": (float("inf"), "1y")}
 
@@ -35,19 +33,20 @@ class Period:
 
 @dataclass(frozen=True)
 class Counts:
-    """The posts that the built-in models have read, those not in English, those with sentences, and the sentences."""
+    """The posts that the built-in models have read, those not in English, those with sentences, the sentences,
+    and the posts that were searched for concepts."""
 
     analysed: int
     foreign: int
     labelled: int
     sentences: int
+    searched: int
 
 
 class Source:
     def __init__(self, folder: StudyFolder, selection: Selection, by: Sequence[str] = ()) -> None:
         self.folder, self.selection = folder, selection
         self._by = list(by)
-        self._sums: dict[tuple[str, ...], pl.DataFrame] = {}
 
     @cached_property
     def groups(self) -> dict[str, str]:
@@ -55,12 +54,20 @@ class Source:
         return {name: f"by {name}" for name in self._by or grouping_columns(self.selection.posts())}
 
     @cached_property
+    def rows(self) -> PostRows:
+        return PostRows(self.folder, self.selection, list(self.groups))
+
+    @cached_property
+    def _dated(self) -> pl.DataFrame:
+        return self.rows.read(POSTS)
+
+    @cached_property
     def period(self) -> Period | None:
-        days = self.selection.posts().select(pl.col("time").dt.date().drop_nulls()).collect().to_series()
+        days = self._dated["day"].drop_nulls()
         if days.is_empty():
             return None
         charted = _without_strays(days)
-        first, last = charted.to_frame().select(pl.min("time").alias("first"), pl.max("time")).row(0)
+        first, last = charted.to_frame().select(pl.min("day").alias("first"), pl.max("day")).row(0)
         name, length = next((name, length) for name, (most, length) in _PERIODS.items() if (last - first).days <= most)
         start = pl.Series([first]).dt.truncate(length).item()
         return Period(
@@ -74,44 +81,49 @@ class Source:
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        day = pl.col("time").dt.date()
+        day, rows = pl.col("day"), self._dated
         if span := self.period:
             day = pl.when(day.is_between(span.first, span.last)).then(day.dt.truncate(span.length))
-        analysis, sentences = (results(self.folder, analysing.STEP, table) for table in ("analysis", "sentences"))
-
-        def query(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
-            rows = described(posts, self.groups, day)
-            if part in analysis:
-                return with_labels(rows, analysis[part], sentences[part])
-            return rows.with_columns(english=pl.lit(None, pl.Boolean), sentences=pl.lit(None, pl.UInt32))
-
-        rows = self.selection.by_part(query)
-        return rows.with_columns(_largest_groups(rows, alias) for alias in self.groups.values())
+        return rows.with_columns(*(_largest_groups(rows, alias) for alias in self.groups.values()), period=day).drop(
+            "day"
+        )
 
     @cached_property
     def posts(self) -> pl.DataFrame:
-        """The columns of `post_rows.described`."""
+        """`post`, `author`, `cluster` and `thread` as in `PostRows`, with `period` and the largest groups."""
         return self._rows.select(*self.groups.values(), "post", "author", "cluster", "thread", "period")
 
     @cached_property
     def counts(self) -> Counts:
         english, sentences = pl.col("english"), pl.col("sentences")
-        figures = english.count(), (~english).sum(), (sentences > 0).sum(), sentences.cast(pl.Int64).sum()
+        figures = (
+            english.count(),
+            (~english).sum(),
+            (sentences > 0).sum(),
+            sentences.cast(pl.Int64).sum(),
+            pl.col("searched").count(),
+        )
         return Counts(*self._rows.select(each.alias(str(n)) for n, each in enumerate(figures)).row(0))
 
-    def labelled(self, *by: str) -> pl.DataFrame:
-        """The columns of `post_rows.with_labels` and the number of `posts` that have sentences, summed `by_voice`."""
-        if by not in self._sums:
-            labels = self._rows.lazy().drop(*{*self.posts.columns, "english"} - {*by, "author", "cluster"})
-            self._sums[by] = by_voice(labels.filter(pl.col("sentences") > 0).with_columns(posts=1), *by).collect()
-        return self._sums[by]
+    def labelled(self, by: str | None = None) -> pl.DataFrame:
+        """The labels of `PostRows` and the number of `posts` that have sentences, summed `by_voice`.
 
-    def labelled_by_half(self) -> pl.DataFrame:
-        """`labelled` by whether a period is `late`: after that of the middle post."""
-        number = pl.col("period").cast(pl.Int32)
-        middle = self._rows.select(number.filter(pl.col("sentences") > 0).median()).item()
-        halves = self.labelled("period").lazy().drop_nulls("period").with_columns(late=number > pl.lit(middle))
-        return halves.drop("period").group_by("late", "voice", "signed").sum().collect()
+        `by` is a group's column, `period`, or `late`: whether the period is after that of the middle post.
+        """
+        return _wide(self._sums[by])
+
+    @cached_property
+    def _sums(self) -> dict[str | None, pl.DataFrame]:
+        """A share of the voices at a time, which bounds the memory of grouping."""
+        middle = self._rows.select(pl.col("period").cast(pl.Int32).filter(pl.col("sentences") > 0).median()).item()
+        rows = self._rows.drop("post", "thread", "english", "searched")
+        shares = rows.with_columns(share=pl.col("cluster") % (len(rows) // _POSTS_AT_ONCE + 1))
+        jobs = (
+            partial(_summed, some, list(self.groups.values()), middle)
+            for some in shares.partition_by("share", include_key=False) or [rows]
+        )
+        sums = list(Threads().run(jobs))
+        return {by: pl.concat((each[by] for each in sums), how="vertical_relaxed") for by in sums[0]}
 
     def why_no_labels(self) -> str | None:
         """Why a section on the built-in labels cannot be drawn, if it cannot."""
@@ -121,7 +133,7 @@ class Source:
             return "These posts have not been analysed. Run “peerpulse analyze”, then “peerpulse report”."
         if not self.counts.labelled:
             return "None of these posts is in English, and the built-in models read only English."
-        signed = self.labelled()["signed"]
+        signed = self._sums[None]["signed"]
         return TOO_FEW if max(signed.sum(), (~signed).sum()) < MIN_AUTHORS else None
 
     def why_no_trend(self) -> str | None:
@@ -132,6 +144,21 @@ class Source:
             if len(self.period.starts) < 2
             else None
         )
+
+
+def _summed(rows: pl.DataFrame, groups: list[str], middle: float | None) -> dict[str | None, pl.DataFrame]:
+    wide = _wide(rows.filter(pl.col("sentences") > 0))
+    keys, posts = {"period", *groups}, wide.lazy().with_columns(posts=1)
+    sums: dict[str | None, pl.DataFrame] = {by: by_voice(posts.drop(keys - {by}), by).collect() for by in keys}
+    halves = sums["period"].with_columns(late=pl.col("period").cast(pl.Int32) > pl.lit(middle)).drop("period")
+    halves = halves.group_by("late", "voice", "signed").sum()
+    sums |= {"late": halves.drop_nulls("late"), None: halves.drop("late").group_by("voice", "signed").sum()}
+    return {by: narrow(each, each.select(pl.col(pl.UInt32)).columns) for by, each in sums.items()}
+
+
+def _wide(counts: pl.DataFrame) -> pl.DataFrame:
+    """Counts are held `narrow`, and would overflow if they were added so."""
+    return counts.cast(dict.fromkeys((pl.UInt8, pl.UInt16), pl.UInt32))
 
 
 def _without_strays(days: pl.Series) -> pl.Series:

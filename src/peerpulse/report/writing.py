@@ -8,6 +8,7 @@ from typing import Any
 from peerpulse import __version__
 from peerpulse.files import replacing
 from peerpulse.pipeline.units import StepState, fingerprint
+from peerpulse.progress import Progress
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 
@@ -15,7 +16,13 @@ STEP = "report"
 
 
 def write_report(
-    folder: StudyFolder, selection: Selection, *, by: Sequence[str], title: str | None, out: Path | None
+    folder: StudyFolder,
+    selection: Selection,
+    *,
+    by: Sequence[str],
+    title: str | None,
+    out: Path | None,
+    progress: Progress,
 ) -> Path:
     path = out or folder.path / "report.html"
     options = {"cohort": selection.settings, "by": list(by), "title": title or folder.path.resolve().name}
@@ -26,7 +33,10 @@ def write_report(
         from peerpulse.report.page import render
         from peerpulse.report.source import Source
 
-        html = render(Source(folder, selection, by), str(options["title"]))
+        source = Source(folder, selection, by)
+        if out is None:
+            source.rows.store(progress)
+        html = render(source, str(options["title"]))
         with replacing(path) as draft:
             draft.write_text(html, encoding="utf-8")
         if out is None:

@@ -47,16 +47,17 @@ def _strata(pairs: pl.DataFrame, together: pl.DataFrame, takers: pl.DataFrame, s
     """A two-by-two table for each pair and stratum: `a` and `b` name the drug, `a` and `c` the symptom."""
     takers = takers.join(pairs, on="drug", how="semi")
     speakers = said.unique("author").drop("symptom")
-    counted = {
+    counted: dict[str, tuple[pl.DataFrame | pl.LazyFrame, list[str]]] = {
         "a": (together, _PAIR),
         "symptom_all": (said, ["symptom"]),
-        "symptom_takers": (takers.join(said, on="author"), _PAIR),
+        "symptom_takers": (takers.lazy().join(said.lazy(), on="author"), _PAIR),
         "all": (speakers, []),
         "takers": (takers.join(speakers, on="author"), ["drug"]),
     }
     cells = pairs.join(together.unique(["author", "drug"]).group_by("drug", "stratum").len("exposed"), on="drug")
     for name, (rows, keys) in counted.items():
-        cells = cells.join(rows.group_by(*keys, "stratum").len(name), on=[*keys, "stratum"], how="left")
+        counts = rows.lazy().group_by(*keys, "stratum").len(name).collect(engine="streaming")
+        cells = cells.join(counts, on=[*keys, "stratum"], how="left")
     cells = cells.with_columns(pl.col("exposed", *counted).fill_null(0).cast(pl.Float64))
     c = pl.col("symptom_all") - pl.col("symptom_takers")
     return cells.select(*_PAIR, "a", b=pl.col("exposed") - pl.col("a"), c=c, d=pl.col("all") - pl.col("takers") - c)

@@ -1,10 +1,9 @@
 """The one set of filters that narrows a command to some of a study's posts."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -12,10 +11,8 @@ import polars as pl
 from peerpulse.errors import PeerpulseError
 from peerpulse.sources.filters import Filter, any_of, date_filters, keyword_filter
 from peerpulse.sources.options import listed
-from peerpulse.study.catalogue import Part
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.key import PSEUDONYM, Key, keeps_identities
-from peerpulse.workers import Threads
 
 
 @dataclass(frozen=True)
@@ -68,13 +65,6 @@ class Selection:
     def posts(self) -> pl.LazyFrame:
         return self.narrow(self._folder.scan("posts"))
 
-    def by_part(self, query: Callable[[Part, pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
-        """Run a query on each part's selected posts, side by side, and stack the answers."""
-        self._folder.scan("posts")  # names the cause if there are none
-        parts = self._folder.catalogue.parts("posts")
-        queries = (query(part, self.narrow(self._folder.scan_parts([part]))) for part in parts)
-        return pl.concat(Threads().run(partial(_collected, each) for each in queries), how="diagonal")
-
     def restrict(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """The cohort's rows of a table that is derived from the posts and has a `post_id`; any other table whole."""
         if not self.filters or "post_id" not in (columns := rows.collect_schema()) or "is_repost" in columns:
@@ -116,10 +106,6 @@ class Selection:
                 )
                 raise PeerpulseError(f"No post has {value!r} as its {column}.{some}")
         return stored
-
-
-def _collected(query: pl.LazyFrame) -> pl.DataFrame:
-    return query.collect(engine="in-memory")
 
 
 def _folded(column: str) -> pl.Expr:

@@ -47,7 +47,7 @@ def build(source: Source) -> Section:
 
 def _core(source: Source) -> str:
     """How much of the posting comes from the most active tenth of the authors."""
-    posted = source.posts["author"].drop_nulls().unique_counts()
+    posted = source.posts.select("author").drop_nulls().group_by("author").len()["len"]
     if len(posted) < 10 * MIN_AUTHORS:
         return ""
     share = int(posted.top_k(len(posted) // 10).sum()) / int(posted.sum())

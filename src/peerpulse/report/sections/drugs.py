@@ -5,16 +5,14 @@ from pathlib import Path
 import polars as pl
 
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
-from peerpulse.pipeline import analysing, concepts
-from peerpulse.pipeline.per_post import covers_all, results
+from peerpulse.pipeline import concepts
 from peerpulse.report import charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
 from peerpulse.report.charts import capitalised
 from peerpulse.report.drug_charts import author_bars, odds_ratios
-from peerpulse.report.post_rows import described
+from peerpulse.report.post_rows import MENTIONS
 from peerpulse.report.privacy import GAPS, safe_shares
 from peerpulse.report.source import Source
-from peerpulse.study.catalogue import Part
 from peerpulse.text.concepts.loading import DEFAULT
 from peerpulse.text.richness import MIN_AUTHORS
 
@@ -30,12 +28,14 @@ def build(source: Source) -> Section | None:
         return None
     if source.posts.is_empty():
         return Section.missing(TITLE, "No post passes the filters.")
-    if unsearched := _unsearched(source):
+    if source.counts.searched < len(source.posts):
+        unsearched = "Not all of" if source.counts.searched else "None of"
         return Section.missing(
             TITLE, f"{unsearched} these posts have been searched. Run “peerpulse concepts”, then “peerpulse report”."
         )
     who = "authors" if source.posts["author"].count() else "posts"
-    mentions = concepts.mentions(source.folder, source.selection)
+    written = source.rows.read(MENTIONS)
+    mentions = concepts.voiced(written, source.posts)
     totals = concepts.totals(mentions).filter(pl.col("authors") >= MIN_AUTHORS)
     common = totals.select("kind", "concept", "authors", "posts").collect(engine="streaming")
     if common.is_empty():
@@ -58,51 +58,23 @@ def build(source: Source) -> Section | None:
     else:
         names = drugs["concept"].to_list()
         pairs = concepts.drug_symptoms(mentions).collect()
-        blocks += [*_polarity(source, names), _trend(source, mentions, names[:_MOST_TRENDS]), *_symptoms(pairs, who)]
+        naming = written.filter(pl.col("concept").is_in(names), kind="drug", negated=False)
+        naming = naming.with_columns(drug=pl.col("concept").cast(pl.String))
+        blocks += [
+            *_polarity(source, naming, names),
+            _trend(source, naming, names[:_MOST_TRENDS]),
+            *_symptoms(pairs, who),
+        ]
         findings = [_finding(drugs, pairs.filter("raised"), who)]
     blocks.append(_everything(common, who))
     intro = "A brand counts under its generic name. Denials, such as “no nausea”, are not counted as mentions."
     return Section(TITLE, intro, blocks, findings, [_methods(source)])
 
 
-def _unsearched(source: Source) -> str | None:
-    if not (searched := results(source.folder, concepts.STEP, concepts.SEARCHED)):
-        return "None of"
-    if covers_all(source.folder, concepts.STEP, concepts.SEARCHED):
-        return None
-
-    def missing(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
-        if part in searched:
-            posts = posts.join(searched[part], left_on="id", right_on="post_id", how="anti")
-        return posts.select(pl.len())
-
-    return "Not all of" if source.selection.by_part(missing).to_series().sum() else None
-
-
-def _sentences_naming(source: Source, drugs: list[str]) -> pl.DataFrame:
-    labels, found = (
-        results(source.folder, analysing.STEP, "sentences"),
-        results(source.folder, concepts.STEP, concepts.TABLE),
-    )
-
-    def query(part: Part, posts: pl.LazyFrame) -> pl.LazyFrame:
-        if part not in labels or part not in found:
-            return pl.LazyFrame()
-        naming = found[part].filter(pl.col("concept").is_in(drugs), kind="drug", negated=False)
-        naming = naming.select("post_id", "position", drug="concept").unique()
-        sentences = naming.join(
-            labels[part].select("post_id", "position", "polarity", "factuality"), on=["post_id", "position"]
-        )
-        authors = described(posts, {}, pl.lit(None)).select("post", "author", "cluster")
-        return sentences.with_columns(post=pl.col("post_id").hash(), one=1).join(authors, on="post").drop("post_id")
-
-    return source.selection.by_part(query)
-
-
-def _polarity(source: Source, drugs: list[str]) -> list[Block]:
+def _polarity(source: Source, naming: pl.DataFrame, drugs: list[str]) -> list[Block]:
     if why := source.why_no_labels():
         return [Note(f"Polarity by drug. {why}")]
-    sentences = _sentences_naming(source, drugs)
+    sentences = naming.drop_nulls("polarity").unique(["post", "position", "concept"]).with_columns(one=1)
     counts = {polarity: (pl.col("polarity") == polarity).cast(pl.Int32) for polarity in POLARITIES}
     blocks: list[Block] = []
     # There is no chart of all three kinds together: a hidden figure could be had from it by subtraction.
@@ -125,11 +97,10 @@ def _polarity(source: Source, drugs: list[str]) -> list[Block]:
     return blocks
 
 
-def _trend(source: Source, mentions: pl.DataFrame, drugs: list[str]) -> Block:
+def _trend(source: Source, naming: pl.DataFrame, drugs: list[str]) -> Block:
     if (why := source.why_no_trend()) or source.period is None:
         return Note(str(why))
-    naming = mentions.filter(pl.col("concept").is_in(drugs), kind="drug", negated=False)
-    flags = {drug: pl.col("post").is_in(naming.filter(concept=drug)["post"].implode()) for drug in drugs}
+    flags = {drug: pl.col("post").is_in(naming.filter(drug=drug)["post"].implode()) for drug in drugs}
     posts = source.posts.drop_nulls("period").select(
         "author", "cluster", "period", *(flag.alias(f"={drug}") for drug, flag in flags.items()), one=1
     )

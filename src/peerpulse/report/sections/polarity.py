@@ -87,7 +87,7 @@ def _kinds(posts: pl.DataFrame, kinds: pl.DataFrame) -> list[str]:
 
 def _differences(source: Source) -> list[str]:
     found = []
-    if apart := clearly_apart(_POLARITY.shares(source.labelled_by_half(), "late").filter(label="negative")):
+    if apart := clearly_apart(_POLARITY.shares(source.labelled("late"), "late").filter(label="negative")):
         early, late = sorted(apart, key=lambda row: row["late"])
         found.append(
             f"Negative sentences {'rose' if apart[0] is late else 'fell'} from {early['share']:.0%} in the earlier"
