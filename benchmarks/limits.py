@@ -1,6 +1,7 @@
 """Each stated limit, just under and just past it, under a memory cap: python benchmarks/limits.py [NAME...]
 
-An input is made in one process and used in another, which is killed if it holds over 3 GB. Linux only.
+An input is made in one process and used in another, which is killed if it holds over CAP_GB gigabytes, by
+default 3. Linux only.
 """
 
 import gzip
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-CAP, PATIENCE = 3 * 10**9, float(os.environ.get("PATIENCE_SECONDS", 1800))
+CAP, PATIENCE = 10**9 * float(os.environ.get("CAP_GB", 3)), float(os.environ.get("PATIENCE_SECONDS", 1800))
 WORDS = "my sugar was low today and the nurse said to eat "
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from peerpulse.errors import PeerpulseError, PeerpulseWarning
+from peerpulse.workers import one_at_a_time
 
 # A draft's name says which process of which machine is writing it. A journal or a folder may lie beside it.
 _MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
@@ -92,6 +93,7 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
+@one_at_a_time
 def cached(name: str, make: Callable[[], bytes]) -> Path:
     """Return a file of the per-user cache, made on first use. While it is whole, nothing looks at the network."""
     path = Path(os.environ.get("PEERPULSE_CACHE") or user_cache_path("peerpulse"), name)

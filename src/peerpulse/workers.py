@@ -1,13 +1,16 @@
 """Where independent jobs run: one after another, or side by side on this machine's cores."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from peerpulse.errors import PeerpulseError
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Jobs = Iterable[Callable[[], Result]]
 
@@ -19,6 +22,18 @@ def thread_count(wanted: int | None = None) -> int:
     if wanted is not None and wanted < 1:
         raise PeerpulseError(f"workers is {wanted}. Give 1 or more.")
     return wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def one_at_a_time(load: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a function that caches something large, which threads that start together would otherwise each make."""
+    turn = threading.RLock()
+
+    @wraps(load)
+    def in_turn(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        with turn:
+            return load(*arguments, **options)
+
+    return in_turn
 
 
 class Workers:

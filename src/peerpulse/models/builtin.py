@@ -16,6 +16,7 @@ from peerpulse.models.identity import HEADS, THEMES, WEIGHTS, weights_file
 from peerpulse.text.language import is_english
 from peerpulse.text.normalise import Normaliser
 from peerpulse.text.sentences import split_sentences
+from peerpulse.workers import one_at_a_time
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class BuiltinModel:
         )
 
 
+@one_at_a_time
 @cache
 def builtin_model(fast: bool) -> BuiltinModel:
     return BuiltinModel(fast=fast)

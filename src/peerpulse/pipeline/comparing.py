@@ -21,6 +21,7 @@ from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.text.dictionaries import dictionary_digest, load_dictionary
 from peerpulse.text.normalise import VERSION as NORMALISER_VERSION
+from peerpulse.workers import one_at_a_time
 
 if TYPE_CHECKING:
     import numpy as np
@@ -96,6 +97,7 @@ def state(folder: StudyFolder) -> StepState | None:
     return StepState(STEP, "; ".join(unit.name for unit in units), why)
 
 
+@one_at_a_time
 @cache
 def _counter(dictionary: Path | None, digest: str) -> "CategoryCounter":
     """`digest` keeps an edited file from being served from the cache."""

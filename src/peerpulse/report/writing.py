@@ -27,7 +27,6 @@ def write_report(
     path = out or folder.path / "report.html"
     options = {"cohort": selection.settings, "by": list(by), "title": title or folder.path.resolve().name}
     with folder.writing():
-        folder.check_whole()
         if out is None and folder.catalogue.setting(STEP) == _record(folder, options):
             return path
         from peerpulse.report.page import render
@@ -36,6 +35,7 @@ def write_report(
         source = Source(folder, selection, by)
         if out is None:
             source.rows.store(progress)
+        folder.check_whole()
         html = render(source, str(options["title"]))
         with replacing(path) as draft:
             draft.write_text(html, encoding="utf-8")

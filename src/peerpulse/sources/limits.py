@@ -12,8 +12,8 @@ UNPACKED_RATIO = 500
 FILES = 500_000  # in one folder or zip
 
 # A sheet is held in memory whole, at 32 bytes a cell, empty or not, and at over twice that while it is read.
-WORKBOOK_BYTES = 1_000_000_000
-SHEET_CELLS = 20_000_000
+WORKBOOK_BYTES = 2_000_000_000
+SHEET_CELLS = 50_000_000
 
 
 def unpacked(packed: int) -> int:

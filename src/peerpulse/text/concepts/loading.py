@@ -14,6 +14,7 @@ import polars as pl
 from peerpulse.errors import PeerpulseError
 from peerpulse.files import cached
 from peerpulse.text.wordlists import DATA, File
+from peerpulse.workers import one_at_a_time
 
 if TYPE_CHECKING:
     from peerpulse.text.concepts.vocabulary import Vocabulary
@@ -40,6 +41,7 @@ def vocabulary_digest(sources: Sources | None = None) -> str:
     return hashlib.sha256(" ".join(map(_digest, source_names(sources))).encode()).hexdigest()[:16]
 
 
+@one_at_a_time
 def load_vocabulary(sources: Sources | None = None) -> "Vocabulary":
     """A CSV or OBO file, a UMLS folder, `"default"`, or a list of these in which the earlier wins."""
     return _load(tuple((name, _digest(name)) for name in source_names(sources)))

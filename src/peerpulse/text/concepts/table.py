@@ -12,7 +12,7 @@ from peerpulse.text.concepts.tokens import term_keys
 from peerpulse.text.concepts.vocabulary import KINDS
 from peerpulse.text.wordlists import shipped_words
 
-MOST_BYTES, LONGEST_TERM = 40_000_000, 300
+MOST_BYTES, LONGEST_TERM = 200_000_000, 300
 _COLUMNS = ["term", "concept", "kind", "semantic_type", "code"]
 _HEADER_LINES = 20
 
