@@ -183,7 +183,8 @@ class Campaign:
             assert status.code == 0, f"the study does not open: {status.said}"
             if killed and stored not in (self._before[0], self._after[0]):
                 assert re.search("Unfinished|stale: (?!run `peerpulse report|the study has)", status.said), status.said
-        finished = {file for _, file, sha in holdings.parts() if sha in self._after[0]}
+        # A sample's frame is written first, and is no finished work until the sample follows.
+        finished = {file for table, file, sha in holdings.parts() if sha in self._after[0] and table != "sample_frames"}
         if step.repeatable or entered != self._after[1]:
             again = peerpulse(step.line)
             assert again.code == 0, f"the rerun failed: {again.said}"
