@@ -75,7 +75,7 @@ pp.compare(texts, posts["forum"], authors=posts["author"], fast=True)
 pp.experiment("../labelled.csv", out="experiment")
 first_page(pp.Study("study"))"""  # noqa: E501
 PRELUDE = """\
-import warnings, polars as pl, peerpulse as pp
+import time, warnings, polars as pl, peerpulse as pp
 warnings.simplefilter("ignore", pp.PeerpulseWarning)
 posts, coded = pl.read_ndjson("../posts.jsonl"), pl.read_csv("../labelled.csv")
 texts, fiftieth = posts["body"], pl.read_ndjson("../fiftieth.jsonl")["body"]
@@ -86,7 +86,9 @@ def first_page(study):  # what `serve` does
     import httpx
     from peerpulse.web.server import Workbench
     with Workbench(study) as workbench:
-        httpx.get(workbench.url, follow_redirects=True, timeout=600, trust_env=False).raise_for_status()
+        while (reply := httpx.get(workbench.url, timeout=600, trust_env=False)).status_code == 503:  # still indexing
+            time.sleep(0.2)
+        reply.raise_for_status()
 """
 
 
