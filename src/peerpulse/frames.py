@@ -1,8 +1,13 @@
-"""Taking a few rows from a table that is too large to hold."""
+"""Holding little of a table that is too large to hold: a few of its rows, or hashes for its ids."""
 
 from collections.abc import Sequence
 
 import polars as pl
+
+
+def hashed(column: str) -> pl.Expr:
+    """Polars gives a null a hash too, which would make all unknown authors one."""
+    return pl.when(pl.col(column).is_not_null()).then(pl.col(column).hash())
 
 
 def picked(rows: pl.LazyFrame) -> pl.DataFrame:

@@ -1,12 +1,11 @@
 """Where the pretrained base model comes from: the hub, or a folder that the user names."""
 
-import hashlib
 import os
 import shutil
 from pathlib import Path
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.files import replacing
+from peerpulse.files import replacing, sha256_of
 
 REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -30,9 +29,8 @@ def base_file(name: str) -> Path:
     path = Path(folder, name) if folder else _download(name)
     if not path.is_file():
         raise PeerpulseError(f"The models folder {folder} has no {name}. {_OFFLINE_HELP}")
-    with path.open("rb") as content:
-        if hashlib.file_digest(content, "sha256").hexdigest() != CHECKSUMS[name]:
-            raise PeerpulseError(f"{path} is damaged or is not from {REPOSITORY}. Delete it. {_OFFLINE_HELP}")
+    if sha256_of(path) != CHECKSUMS[name]:
+        raise PeerpulseError(f"{path} is damaged or is not from {REPOSITORY}. Delete it. {_OFFLINE_HELP}")
     return path
 
 

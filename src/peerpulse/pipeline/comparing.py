@@ -10,7 +10,7 @@ import polars as pl
 
 from peerpulse.comparing.result import Comparison
 from peerpulse.errors import PeerpulseError
-from peerpulse.frames import picked
+from peerpulse.frames import hashed, picked
 from peerpulse.pipeline import analysing
 from peerpulse.pipeline.groupings import Grouping
 from peerpulse.pipeline.per_post import PerPostStep
@@ -118,8 +118,8 @@ def _contrast(request: Request, posts: pl.LazyFrame, scans: dict[str, pl.LazyFra
     from peerpulse.comparing import measures
     from peerpulse.comparing.comparison import contrast, plan
 
-    grouping, post, author = request.grouping, pl.col("id").hash().alias("post"), pl.col("author")
-    chosen = posts.select(post, "group", "is_repost", author=pl.when(author.is_not_null()).then(author.hash()))
+    grouping, post = request.grouping, pl.col("id").hash().alias("post")
+    chosen = posts.select(post, "group", "is_repost", author=hashed("author"))
     frame = chosen.collect(engine="streaming")
     for table, columns in {"categories": ["words", "english"], "analysis": []}.items():
         if table in scans:

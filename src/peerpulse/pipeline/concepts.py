@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
+from peerpulse.frames import hashed
 from peerpulse.pipeline.per_post import PerPostStep
 from peerpulse.pipeline.units import Output, StepState
 from peerpulse.progress import Progress
@@ -102,8 +103,7 @@ def drug_symptoms(mentions: pl.DataFrame) -> pl.LazyFrame:
 
 def mentions(folder: StudyFolder, selection: Selection) -> pl.DataFrame:
     """The cohort's, with `post` and `author` as hashes."""
-    author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
-    authors = selection.posts().select(post=pl.col("id").hash(), author=author).collect(engine="streaming")
+    authors = selection.posts().select(post=pl.col("id").hash(), author=hashed("author")).collect(engine="streaming")
     found = folder.scan(TABLE).select(
         pl.col("concept", "kind").cast(pl.Categorical), "negated", post=pl.col("post_id").hash()
     )

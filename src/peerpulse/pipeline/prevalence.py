@@ -9,6 +9,7 @@ import polars as pl
 from peerpulse.coding.codebook import Codebook
 from peerpulse.coding.settling import KEY
 from peerpulse.errors import PeerpulseError
+from peerpulse.frames import hashed
 from peerpulse.pipeline import coding_samples
 from peerpulse.pipeline.labels import codebooks, find_codebook, outcomes
 from peerpulse.pipeline.predicted import Predicted, predicted
@@ -183,7 +184,7 @@ def estimate(
 
 
 def _estimate(evidence: Evidence, posts: pl.LazyFrame, groups: Mapping[str, pl.Expr]) -> Output:
-    cluster = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash()).otherwise(pl.col("id").hash(1))
+    cluster = pl.coalesce(hashed("author"), pl.col("id").hash(1))
     columns = {f"by {name}": value for name, value in groups.items()}
     estimator = Estimator(
         evidence, posts.select(post=pl.col("id").hash(), cluster=cluster, **columns).collect(engine="streaming")

@@ -9,6 +9,7 @@ from functools import partial
 
 import polars as pl
 
+from peerpulse.frames import hashed
 from peerpulse.models.identity import EMOTIONS, FACTUALITIES, POLARITIES, THEMES
 from peerpulse.pipeline import analysing, concepts
 from peerpulse.pipeline.per_post import by_part
@@ -110,13 +111,13 @@ def _work(
 
 def _described(posts: pl.LazyFrame, groups: Sequence[str]) -> pl.LazyFrame:
     present = posts.collect_schema()
-    author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
+    author = hashed("author")
     values = {name: pl.selectors.by_name(name).as_expr() if name in present else pl.lit(None) for name in groups}
     return posts.select(
         *(value.cast(pl.String).cast(pl.Categorical).alias(f"by {name}") for name, value in values.items()),
         post=pl.col("id").hash(),
         author=author,
         cluster=pl.coalesce(author, pl.col("id").hash(1)),
-        thread=pl.when(pl.col("thread_id").is_not_null()).then(pl.col("thread_id").hash()),
+        thread=hashed("thread_id"),
         day=pl.col("time").dt.date(),
     )
