@@ -27,7 +27,7 @@ from peerpulse.workers import Jobs, Result, Workers, in_order
 try:
     import dask
     from distributed import Client, KilledWorker, Security
-    from distributed.comm import resolve_address
+    from distributed.comm import CommClosedError, resolve_address
 except ImportError:
     raise PeerpulseError('--scheduler needs Dask. Install it in the clone with: pip install ".[cluster]"') from None
 
@@ -98,8 +98,9 @@ class Cluster(Workers):
                 f"One unit of work killed several workers in turn, most likely for lack of memory. {_GO_ON}"
             ) from error
         except Exception as error:
-            if isinstance(error, CancelledError) or self._client.status != "running":
-                raise PeerpulseError(f"The scheduler at {self._name} has gone. {_GO_ON}") from error
+            # A request can break off before the client has noticed, and changed its status.
+            if isinstance(error, CancelledError | CommClosedError) or self._client.status != "running":
+                raise PeerpulseError(f"Lost the connection to the scheduler at {self._name}. {_GO_ON}") from error
             if isinstance(error.__cause__ or error, ModuleNotFoundError) or "deserialization" in str(error):
                 raise PeerpulseError(
                     f"The scheduler at {self._name}, or a worker, lacks peerpulse or a package that it needs. Start"

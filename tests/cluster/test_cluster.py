@@ -163,13 +163,33 @@ def test_only_the_certificate_opens_a_scheduler_started_as_the_manual_says(
     assert cluster.jobs_done() == 1
 
 
+def test_a_connection_that_breaks_while_a_result_is_fetched_is_named(cluster, study):
+    """A scheduler that dies may close this connection before the one by which the client notices."""
+
+    def break_once(dask_scheduler):
+        usual = dask_scheduler.handlers["gather"]
+
+        def gather(comm, keys, **options):
+            dask_scheduler.handlers["gather"] = usual
+            comm.abort()
+
+        dask_scheduler.handlers["gather"] = gather
+
+    remote = pp.Study(study.path, scheduler=cluster.address)
+    cluster.client.run_on_scheduler(break_once)
+    with pytest.raises(pp.PeerpulseError, match=r"Lost the connection to the scheduler.*run the same command"):
+        remote.normalise()
+    remote.normalise()
+    assert len(remote.table("normalised")) == len(remote.table("posts"))
+
+
 def test_when_the_scheduler_dies_the_cause_is_named_and_a_local_run_goes_on(cluster, twins):
     """This is the module's last test, as it ends the cluster."""
     local, remote = twins[0], pp.Study(twins[1], scheduler=cluster.address)
     for study in (local, remote):
         study.import_files("export")
     remote.progress = Interfering("Analysing", cluster.scheduler.kill)
-    with pytest.raises(pp.PeerpulseError, match="has gone"):
+    with pytest.raises(pp.PeerpulseError, match="Lost the connection to the scheduler"):
         remote.analyze(fast=True)
     for worker in cluster.workers:
         worker.kill(), worker.wait()
