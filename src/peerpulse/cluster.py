@@ -12,9 +12,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import polars as pl
 
@@ -27,7 +27,7 @@ from peerpulse.workers import Jobs, Result, Workers, in_order
 try:
     import dask
     from distributed import Client, KilledWorker, Security
-    from distributed.comm import CommClosedError, resolve_address
+    from distributed.comm import CommClosedError, get_address_host, resolve_address
 except ImportError:
     raise PeerpulseError('--scheduler needs Dask. Install it in the clone with: pip install ".[cluster]"') from None
 
@@ -60,14 +60,6 @@ class Cluster(Workers):
                 f"Cannot reach a Dask scheduler at {self._name} ({error.__cause__ or error}). Give an address such as"
                 " tls://10.0.0.5:8786, or a scheduler file: see docs/cluster.md."
             ) from error
-        address = urlsplit(self._client.scheduler.address)
-        if address.scheme == "tcp" and address.hostname not in ("127.0.0.1", "::1", "localhost"):
-            warnings.warn(
-                f"{self._name} has no TLS: whoever can reach it can read the posts and run programs as you."
-                " docs/cluster.md shows how to close it.",
-                PeerpulseWarning,
-                stacklevel=2,
-            )
 
     def run(self, jobs: Jobs[Result]) -> Generator[Result, None, None]:
         with self._explained():
@@ -118,6 +110,12 @@ def _address(name: str) -> str:
         raise ValueError("it needs a certificate, and Dask's settings name none")
     if Security().require_encryption and not address.startswith("tls://"):
         raise ValueError("Dask's settings require TLS")
+    is_open = address.startswith(("tcp:", "ws:")) and not ip_address(get_address_host(address)).is_loopback
+    if is_open and dask.config.get("distributed.comm.require-encryption") is not False:
+        raise PeerpulseError(
+            f"The scheduler at {name} has no TLS, so anyone on the network could read the posts and the study's secret."
+            " Start it with a certificate, or with --host 127.0.0.1: see docs/cluster.md."
+        )
     return address
 
 

@@ -5,7 +5,9 @@ import signal
 import socket
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
+import dask
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -151,6 +153,16 @@ def test_an_address_where_nothing_listens_is_named(tmp_path, monkeypatch):
             pp.Study(tmp_path, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
     with pytest.raises(pp.PeerpulseError, match=r"absent.json.*No such file"):
         pp.Study(tmp_path, scheduler=tmp_path / "absent.json")
+
+
+def test_a_scheduler_on_the_network_is_refused_without_tls_unless_dask_is_told_so(cluster, study, monkeypatch):
+    """The test's own scheduler stands in for one on another machine."""
+    monkeypatch.setattr("peerpulse.cluster.ip_address", lambda host: SimpleNamespace(is_loopback=False))
+    with pytest.raises(pp.PeerpulseError, match=r"has no TLS.*docs/cluster\.md"):
+        pp.Study(study.path, scheduler=cluster.file)
+    with dask.config.set({"distributed.comm.require-encryption": False}):
+        remote = pp.Study(study.path, scheduler=cluster.file)
+    assert list(remote.folder.workers.run([os.getpid])) != [os.getpid()]
 
 
 def test_only_the_certificate_opens_a_scheduler_started_as_the_manual_says(

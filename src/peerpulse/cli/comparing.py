@@ -63,21 +63,18 @@ def compare(
 
 
 def _show(found: "Comparison") -> None:
+    from peerpulse.comparing.result import spelt
+
     for note in found.notes:
         say(note)
     show_table(["Group", "Posts", "Authors"], found.groups.rows())
     differences = found.differences()
     for (group, against), rows in differences.head(_MOST_ROWS).group_by("group", "against", maintain_order=True):
-        lines = [
-            (
-                f"{row['title']} ({row['unit']})",
-                f"{row['mean']:.2f}",
-                f"{row['against_mean']:.2f}",
-                f"{row['effect']:+.2f} ({row['effect_low']:+.2f} to {row['effect_high']:+.2f})",
-                "<0.001" if row["q"] < 0.001 else row["q"],
-            )
-            for row in rows.iter_rows(named=True)
-        ]
+        lines = []
+        for row in rows.iter_rows(named=True):
+            mean, other, effect, low, high = spelt(row)
+            q = "<0.001" if row["q"] < 0.001 else row["q"]
+            lines.append((f"{row['title']} ({row['unit']})", mean, other, f"{effect} ({low} to {high})", q))
         show_table(["Measure", group, against, "Cohen's d (95% interval)", "q"], lines)
     if len(words := found.distinctive(_MOST_WORDS).group_by("group", maintain_order=True).agg("word")):
         show_table(["Group", "Distinctive words"], [(group, ", ".join(listed)) for group, listed in words.rows()])

@@ -1,8 +1,12 @@
 """What a comparison returns, and how many posts its slow parts read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
+
+from peerpulse.stats.rounding import figures
 
 VADER_POSTS, WORD_POSTS = 20_000, 250_000
 _FAMILIES = {
@@ -14,6 +18,12 @@ _FAMILIES = {
 }
 #: A measure's name together with its family's.
 TITLE = pl.col("family").replace_strict(_FAMILIES) + pl.col("measure")
+
+
+def spelt(row: Mapping[str, Any]) -> list[str]:
+    """A tested row of `measures` for reading: the two means, then the effect and the ends of its interval."""
+    effect = figures(row["effect"], row["effect_low"], row["effect_high"], sign="+")
+    return [*figures(row["mean"], row["against_mean"]), *effect]
 
 
 @dataclass(frozen=True)

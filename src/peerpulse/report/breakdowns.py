@@ -1,6 +1,6 @@
 """The same shares over time and by group, with the sentences that sum them up."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
@@ -12,6 +12,7 @@ from peerpulse.report import charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note
 from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares
 from peerpulse.report.source import Source
+from peerpulse.stats.rounding import percents
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,13 @@ class Breakdown:
 
 
 def with_interval(row: Mapping[str, Any]) -> str:
-    return f"{row['share']:.0%} (95% interval {row['low']:.0%} to {row['high']:.0%})"
+    return "{} (95% interval {} to {})".format(*percents(row["share"], row["low"], row["high"]))
+
+
+def side_by_side(rows: Sequence[Mapping[str, Any]], name: str) -> list[str]:
+    """Each row's value of `name`, with its share."""
+    shares = percents(*(row["share"] for row in rows))
+    return [f"“{row[name]}” ({share})" for row, share in zip(rows, shares, strict=True)]
 
 
 def largest(shares: pl.DataFrame, count: int) -> list[dict[str, Any]]:

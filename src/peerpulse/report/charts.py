@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from peerpulse.stats.rounding import percents
+
 Figure = dict[str, Any]
 
 INK, MUTED, GRID, ACCENT, TINT = "#1d2a33", "#5b6b76", "#e6eaed", "#1f6f8b", "#7db4c6"
@@ -14,6 +16,7 @@ POLARITY_COLOURS = {"negative": "#c8552f", "neutral": "#c3cbd1", "positive": ACC
 PALETTE = ["#1f6f8b", "#c8552f", "#d9a228", "#5a9367", "#7b5ea7", "#c45a8c", "#4fa9c4", "#8a6d4b", "#6c7a85", "#9aa83a"]
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 _AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True, "ticks": ""}
+_SHARE_HOVER = "{}: {} ({} to {})<br>{:,} of {:,}"
 _PERCENT_AXIS = {"tickformat": ".1~%", "rangemode": "tozero"}
 #: A heat map that is pale enough for its figures to be read on any cell.
 CELLS: dict[str, Any] = {
@@ -84,8 +87,8 @@ def date_axis(periods: pl.Series) -> dict[str, Any]:
 
 def _hover(rows: pl.DataFrame) -> dict[str, Any]:
     texts = [
-        "" if share is None else f"{plain(label)}: {share:.1%} ({low:.1%} to {high:.1%})<br>{count:,} of {total:,}"
-        for label, count, total, share, low, high in rows["label", "count", "total", "share", "low", "high"].rows()
+        "" if None in shares else _SHARE_HOVER.format(plain(label), *percents(*shares, usual=1), count, total)
+        for label, count, total, *shares in rows["label", "count", "total", "share", "low", "high"].rows()
     ]
     return {"hovertext": texts, "hoverinfo": "text"} | keyed(rows, "label", "group", "period")
 

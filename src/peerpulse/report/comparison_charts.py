@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from peerpulse.comparing.result import spelt
 from peerpulse.report.charts import ACCENT, MUTED, POLARITY_COLOURS, Figure, category_axis, figure, keyed, plain
 
 _LOWER, _FAINT = POLARITY_COLOURS["negative"], "#a9b5bd"
@@ -73,8 +74,8 @@ def effect_grid(rows: pl.DataFrame, groups: list[str]) -> Figure:
 
 
 def _hover(row: dict[str, Any]) -> str:
+    mean, other, effect, low, high = spelt(row)
     return (
-        f"{plain(row['title'])} ({plain(row['unit'])})<br>{plain(row['group'])}: {row['mean']:.2f}<br>"
-        f"{plain(row['against'])}: {row['against_mean']:.2f}<br>"
-        f"d = {row['effect']:+.2f} ({row['effect_low']:+.2f} to {row['effect_high']:+.2f}), q = {row['q']:.3f}"
+        f"{plain(row['title'])} ({plain(row['unit'])})<br>{plain(row['group'])}: {mean}<br>"
+        f"{plain(row['against'])}: {other}<br>d = {effect} ({low} to {high}), q = {row['q']:.3f}"
     )

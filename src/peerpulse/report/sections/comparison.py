@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from peerpulse.comparing.result import TITLE as MEASURE_TITLE
-from peerpulse.comparing.result import Comparison
+from peerpulse.comparing.result import Comparison, spelt
 from peerpulse.errors import PeerpulseError
 from peerpulse.pipeline import comparing
 from peerpulse.pipeline.browsing_groups import group_filter
@@ -179,8 +179,8 @@ def _finding(heading: str, measures: pl.DataFrame) -> list[str]:
     if (significant := measures.filter("significant")).is_empty():
         return []
     top = significant.top_k(1, by=pl.col("effect").abs()).row(0, named=True)
+    mean, other, effect, low, high = spelt(top)
     return [
-        f"{heading}, the largest difference is in “{top['title']}” ({top['unit']}): {top['mean']:.2f} for"
-        f" {top['group']} and {top['against_mean']:.2f} for {top['against']} (d = {top['effect']:+.2f}, 95% interval"
-        f" {top['effect_low']:+.2f} to {top['effect_high']:+.2f})."
+        f"{heading}, the largest difference is in “{top['title']}” ({top['unit']}): {mean} for {top['group']} and"
+        f" {other} for {top['against']} (d = {effect}, 95% interval {low} to {high})."
     ]

@@ -7,9 +7,10 @@ import polars as pl
 from peerpulse.models.identity import FACTUALITIES, POLARITIES
 from peerpulse.report import charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note, Section
-from peerpulse.report.breakdowns import Breakdown, clearly_apart, largest, with_interval
+from peerpulse.report.breakdowns import Breakdown, clearly_apart, largest, side_by_side, with_interval
 from peerpulse.report.privacy import GAPS, safe_shares
 from peerpulse.report.source import Source
+from peerpulse.stats.rounding import percents
 
 TITLE = "Polarity and factuality"
 _PLURALS = {"fact": "facts", "opinion": "opinions", "experience": "experiences"}
@@ -89,13 +90,14 @@ def _differences(source: Source) -> list[str]:
     found = []
     if apart := clearly_apart(_POLARITY.shares(source.labelled("late"), "late").filter(label="negative")):
         early, late = sorted(apart, key=lambda row: row["late"])
+        before, after = percents(early["share"], late["share"])
         found.append(
-            f"Negative sentences {'rose' if apart[0] is late else 'fell'} from {early['share']:.0%} in the earlier"
-            f" half of the posts to {late['share']:.0%} in the later half."
+            f"Negative sentences {'rose' if apart[0] is late else 'fell'} from {before} in the earlier half of the"
+            f" posts to {after} in the later half."
         )
     for name, column in source.groups.items():
         if apart := clearly_apart(_POLARITY.shares(source.labelled(column), column).filter(label="negative")):
-            high, low = (f"“{row[column]}” ({row['share']:.0%})" for row in apart)
+            high, low = side_by_side(apart, column)
             found.append(f"By {name}, negative sentences are commonest in {high} and rarest in {low}.")
     return found
 

@@ -8,7 +8,7 @@ from peerpulse.pipeline import prevalence
 from peerpulse.pipeline.prevalence import EVERYTHING, Estimator
 from peerpulse.report import prevalence_charts
 from peerpulse.report.blocks import Behind, Block, Chart, Note, Section, Table
-from peerpulse.report.breakdowns import clearly_apart, largest, with_interval
+from peerpulse.report.breakdowns import clearly_apart, largest, side_by_side, with_interval
 from peerpulse.report.privacy import GAPS, TOO_FEW, safe_shares, voices
 from peerpulse.report.source import Source
 from peerpulse.stats.label_sets import unpacked
@@ -164,7 +164,7 @@ def _findings(estimator: Estimator, overall: pl.DataFrame, groups: dict[str, pl.
         found.append(f"By the codebook {book.name}, the commonest among {book.unit}s: {shares}.")
         for name, each in groups.items():
             if apart := clearly_apart(each.filter(label=rows[0]["label"]).rename({"estimate": "share"})):
-                high, low = (f"“{row['group']}” ({row['share']:.0%})" for row in apart)
+                high, low = side_by_side(apart, "group")
                 found.append(f"By {name}, “{rows[0]['label']}” is commonest in {high} and rarest in {low}.")
     elif rows := largest(overall.rename({"raw": "share"}), 1):
         label, share = rows[0]["label"], rows[0]["share"]
