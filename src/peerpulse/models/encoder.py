@@ -1,5 +1,6 @@
 """Texts to vectors on ONNX Runtime. A text is read whole, and its vector does not depend on the others."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -40,6 +41,8 @@ class Encoder:
             disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is six times slower on a CPU
         )
         self._batch_tokens = batch_tokens
+        # The session keeps the memory of as many batches as ever ran at once, and several threads may call `encode`.
+        self._cores = threading.Semaphore(thread_count())
         self.width: int = self._session.get_outputs()[0].shape[1]
 
     def encode(self, texts: pl.Series | Wordpieces, *, window: int = 126, workers: int | None = None) -> np.ndarray:
@@ -56,7 +59,8 @@ class Encoder:
             ids = np.empty((len(rows), ends[rows[0]] - starts[rows[0]] + 2), np.int32)
             ids[:, 0], ids[:, -1] = START, END
             ids[:, 1:-1] = pieces.ids[starts[rows, None] + np.arange(ids.shape[1] - 2)]
-            vectors[rows] = self._session.run(None, {"ids": ids})[0]
+            with self._cores:
+                vectors[rows] = self._session.run(None, {"ids": ids})[0]
 
         with ThreadPoolExecutor(thread_count(workers)) as pool:
             list(pool.map(run, self._batches(ends - starts)))
@@ -101,4 +105,4 @@ def load_student(weights: Path) -> Encoder:
 
         return student_graph(load_file(weights))
 
-    return Encoder(cached(f"student-{weights_digest(weights)}.onnx", build), batch_tokens=8192)
+    return Encoder(cached(f"student-{weights_digest(weights)}.onnx", build), batch_tokens=2048)
