@@ -1,8 +1,10 @@
 """Holding little of a table that is too large to hold: a few of its rows, or hashes for its ids."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
+
+_ROWS_AT_ONCE = 500_000
 
 
 def hashed(column: str) -> pl.Expr:
@@ -13,6 +15,13 @@ def hashed(column: str) -> pl.Expr:
 def picked(rows: pl.LazyFrame) -> pl.DataFrame:
     """Collect rows with texts of their own. A filtered text is a view, which keeps all its neighbours in memory."""
     return rows.with_columns(pl.col(pl.String) + "").collect(engine="streaming")
+
+
+def by_shares(rows: pl.DataFrame, key: str, work: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+    """`work` on the rows of some values of `key` at a time, since grouping takes many times the memory of its rows."""
+    count = len(rows) // _ROWS_AT_ONCE + 1
+    shares = (rows[key].hash() % count).shrink_dtype()
+    return pl.concat(work(rows.filter(shares == share).lazy()).collect() for share in range(count))
 
 
 def evenly(rows: pl.LazyFrame, columns: Sequence[str], most: int) -> pl.DataFrame:

@@ -55,6 +55,7 @@ class WorkbenchMethods(StudyBase):
 
         source = self.report_source()
         for name, column in source.groups.items():
-            yield source.posts.select("post", kind=pl.lit(f"column:{name}"), value=pl.selectors.by_name(column))
+            value = pl.selectors.by_name(column).as_expr().cast(pl.String)
+            yield source.posts.select("post", kind=pl.lit(f"column:{name}"), value=value)
         links = shared_links(source, self.folder.has("link_outcomes"))
         yield links.select("post", kind=pl.lit("domain"), value="domain").drop_nulls()

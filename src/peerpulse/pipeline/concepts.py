@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from peerpulse.errors import PeerpulseError
-from peerpulse.frames import hashed
+from peerpulse.frames import by_shares, hashed
 from peerpulse.pipeline.per_post import PerPostStep
 from peerpulse.pipeline.units import Output, StepState
 from peerpulse.progress import Progress
@@ -75,15 +75,15 @@ def state(folder: StudyFolder) -> StepState | None:
 def totals(mentions: pl.DataFrame) -> pl.LazyFrame:
     """A row per concept: the `authors` and `posts` that affirm it, and its `mentions`, of which some are `negated`."""
     affirmed = ~pl.col("negated")
+    counts = {
+        "authors": pl.col("author").filter(affirmed).drop_nulls().n_unique(),
+        "posts": pl.col("post").filter(affirmed).n_unique(),
+        "mentions": pl.len(),
+        "negated": pl.col("negated").sum(),
+    }
     return (
-        mentions.lazy()
-        .group_by("kind", "concept")
-        .agg(
-            authors=pl.col("author").filter(affirmed).drop_nulls().n_unique(),
-            posts=pl.col("post").filter(affirmed).n_unique(),
-            mentions=pl.len(),
-            negated=pl.col("negated").sum(),
-        )
+        by_shares(mentions, "concept", lambda some: some.group_by("kind", "concept").agg(**counts))
+        .lazy()
         .cast({"kind": pl.String, "concept": pl.String})
         .sort("authors", "posts", "concept", "kind", descending=[True, True, False, False])
     )

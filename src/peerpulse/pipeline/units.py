@@ -14,6 +14,7 @@ from typing import Any
 
 import polars as pl
 
+from peerpulse import memory
 from peerpulse.progress import Progress
 from peerpulse.study.catalogue import Finished
 from peerpulse.study.folder import StudyFolder
@@ -90,4 +91,5 @@ def execute(
             catalogue.commit(step, result, drop=stale, settings=settings)
             stale = set()
             advance(unit.size)
+    memory.give_back()
     return len(due)

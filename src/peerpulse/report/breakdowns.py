@@ -29,7 +29,7 @@ class Breakdown:
     def behind(self, **more: str) -> Behind | None:
         return Behind({"label": self.filter} | more) if self.filter else None
 
-    def shares(self, posts: pl.DataFrame, *by: str) -> pl.DataFrame:
+    def shares(self, posts: pl.LazyFrame, *by: str) -> pl.DataFrame:
         return safe_shares(posts, self.counts, self.total, by, parts=self.parts)
 
     def overview(self, source: Source, title: str, shares: pl.DataFrame, trending: list[str]) -> list[Block]:
@@ -55,7 +55,8 @@ class Breakdown:
     def by_group(self, source: Source, draw: Callable[[pl.DataFrame, str], charts.Figure]) -> list[Block]:
         blocks: list[Block] = []
         for name, column in source.groups.items():
-            shares = self.shares(source.labelled(column), column).rename({column: "group"})
+            shares = self.shares(source.labelled(column), column).cast({column: pl.String})
+            shares = shares.rename({column: "group"})
             shares = shares.sort("total", "group", descending=[True, False], maintain_order=True)
             title = f"{self.name} by {name}"
             drawable = shares["share"].count()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from peerpulse.stats.shares import named, shares_of
+from peerpulse.stats.shares import Rows, named, shares_of
 from peerpulse.text.richness import MIN_AUTHORS
 
 TOO_FEW = f"Not shown: it would come from under {MIN_AUTHORS} authors."
@@ -27,14 +27,14 @@ def by_voice(rows: pl.LazyFrame, *by: str) -> pl.LazyFrame:
 
 
 def safe_shares(
-    posts: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, by: Sequence[str] = (), *, parts: bool = True
+    posts: Rows, counts: Mapping[str, pl.Expr], total: pl.Expr, by: Sequence[str] = (), *, parts: bool = True
 ) -> pl.DataFrame:
     """`clustered_shares` of posts, or of their sums `by_voice`, with null in place of figures from too few authors.
 
     With `parts` the labels add up to the total, so a lone hidden figure could be had by subtraction: the next
     smallest is hidden too. Without, a label is also hidden when too few authors lack it.
     """
-    if "voice" in posts:
+    if "signed" in posts.collect_schema():
         clusters = named(posts, counts, total, *by, "signed")
     else:
         clusters = by_voice(named(posts, counts, total, *by, "author", "cluster"), *by)

@@ -84,9 +84,8 @@ class Source:
         day, rows = pl.col("day"), self._dated
         if span := self.period:
             day = pl.when(day.is_between(span.first, span.last)).then(day.dt.truncate(span.length))
-        return rows.with_columns(*(_largest_groups(rows, alias) for alias in self.groups.values()), period=day).drop(
-            "day"
-        )
+        groups = (_largest_groups(rows, alias) for alias in self.groups.values())
+        return rows.with_columns(*groups, period=day).drop("day")
 
     @cached_property
     def posts(self) -> pl.DataFrame:
@@ -105,25 +104,22 @@ class Source:
         )
         return Counts(*self._rows.select(each.alias(str(n)) for n, each in enumerate(figures)).row(0))
 
-    def labelled(self, by: str | None = None) -> pl.DataFrame:
+    def labelled(self, by: str | None = None) -> pl.LazyFrame:
         """The labels of `PostRows` and the number of `posts` that have sentences, summed `by_voice`.
 
         `by` is a group's column, `period`, or `late`: whether the period is after that of the middle post.
         """
-        return _wide(self._sums[by])
+        return pl.concat(_wide(each[by]) for each in self._sums)
 
     @cached_property
-    def _sums(self) -> dict[str | None, pl.DataFrame]:
+    def _sums(self) -> list[dict[str | None, pl.DataFrame]]:
         """A share of the voices at a time, which bounds the memory of grouping."""
-        middle = self._rows.select(pl.col("period").cast(pl.Int32).filter(pl.col("sentences") > 0).median()).item()
-        rows = self._rows.drop("post", "thread", "english", "searched")
-        shares = rows.with_columns(share=pl.col("cluster") % (len(rows) // _POSTS_AT_ONCE + 1))
-        jobs = (
-            partial(_summed, some, list(self.groups.values()), middle)
-            for some in shares.partition_by("share", include_key=False) or [rows]
-        )
-        sums = list(Threads().run(jobs))
-        return {by: pl.concat((each[by] for each in sums), how="vertical_relaxed") for by in sums[0]}
+        labelled = pl.col("sentences") > 0
+        middle = self._rows.select(pl.col("period").cast(pl.Int32).filter(labelled).median()).item()
+        rows, count = self._rows.drop("post", "thread", "english", "searched"), len(self._rows) // _POSTS_AT_ONCE + 1
+        shares = rows.select(pl.when(labelled).then(pl.col("cluster") % count)).to_series().shrink_dtype()
+        groups = list(self.groups.values())
+        return list(Threads().run(partial(_summed, rows.filter(shares == n), groups, middle) for n in range(count)))
 
     def why_no_labels(self) -> str | None:
         """Why a section on the built-in labels cannot be drawn, if it cannot."""
@@ -133,7 +129,7 @@ class Source:
             return "These posts have not been analysed. Run “peerpulse analyze”, then “peerpulse report”."
         if not self.counts.labelled:
             return "None of these posts is in English, and the built-in models read only English."
-        signed = self._sums[None]["signed"]
+        signed = self.labelled().select("signed").collect().to_series()
         return TOO_FEW if max(signed.sum(), (~signed).sum()) < MIN_AUTHORS else None
 
     def why_no_trend(self) -> str | None:
@@ -147,18 +143,17 @@ class Source:
 
 
 def _summed(rows: pl.DataFrame, groups: list[str], middle: float | None) -> dict[str | None, pl.DataFrame]:
-    wide = _wide(rows.filter(pl.col("sentences") > 0))
-    keys, posts = {"period", *groups}, wide.lazy().with_columns(posts=1)
+    keys, posts = {"period", *groups}, _wide(rows).with_columns(posts=pl.lit(1, pl.UInt32))
     sums: dict[str | None, pl.DataFrame] = {by: by_voice(posts.drop(keys - {by}), by).collect() for by in keys}
     halves = sums["period"].with_columns(late=pl.col("period").cast(pl.Int32) > pl.lit(middle)).drop("period")
     halves = halves.group_by("late", "voice", "signed").sum()
     sums |= {"late": halves.drop_nulls("late"), None: halves.drop("late").group_by("voice", "signed").sum()}
-    return {by: narrow(each, each.select(pl.col(pl.UInt32)).columns) for by, each in sums.items()}
+    return {by: narrow(each.drop("voice"), each.select(pl.col(pl.UInt32)).columns) for by, each in sums.items()}
 
 
-def _wide(counts: pl.DataFrame) -> pl.DataFrame:
+def _wide(counts: pl.DataFrame) -> pl.LazyFrame:
     """Counts are held `narrow`, and would overflow if they were added so."""
-    return counts.cast(dict.fromkeys((pl.UInt8, pl.UInt16), pl.UInt32))
+    return counts.lazy().cast(dict.fromkeys((pl.UInt8, pl.UInt16), pl.UInt32))
 
 
 def _without_strays(days: pl.Series) -> pl.Series:
@@ -173,13 +168,7 @@ def _without_strays(days: pl.Series) -> pl.Series:
 def _largest_groups(posts: pl.DataFrame, column: str) -> pl.Expr:
     sizes = posts.select(column, "author").drop_nulls(column).group_by(column).agg(pl.len(), voices=voices())
     named = sizes.filter(pl.col("voices") >= MIN_AUTHORS).cast({column: pl.String})
-    named, value = named.sort("len", column, descending=[True, False]), pl.col(column).cast(pl.String)
-    shown = value.is_in(named[column].head(_MOST_GROUPS).implode())
-    return (
-        pl.when(value.is_null())
-        .then(pl.lit("(blank)"))
-        .when(shown)
-        .then(value)
-        .otherwise(pl.lit("(other)"))
-        .alias(column)
-    )
+    shown = named.sort("len", column, descending=[True, False])[column].head(_MOST_GROUPS)
+    names, value = pl.Enum(sorted({*shown, "(blank)", "(other)"})), pl.col(column)
+    rest = pl.when(value.is_null()).then(pl.lit("(blank)", names)).otherwise(pl.lit("(other)", names))
+    return pl.coalesce(value.cast(names, strict=False), rest).alias(column)

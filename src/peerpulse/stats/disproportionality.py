@@ -50,7 +50,10 @@ def _strata(pairs: pl.DataFrame, together: pl.DataFrame, takers: pl.DataFrame, s
     counted: dict[str, tuple[pl.DataFrame | pl.LazyFrame, list[str]]] = {
         "a": (together, _PAIR),
         "symptom_all": (said, ["symptom"]),
-        "symptom_takers": (takers.lazy().join(said.lazy(), on="author"), _PAIR),
+        "symptom_takers": (
+            takers.lazy().join(said.lazy(), on="author").join(pairs.lazy(), on=_PAIR, how="semi"),
+            _PAIR,
+        ),
         "all": (speakers, []),
         "takers": (takers.join(speakers, on="author"), ["drug"]),
     }

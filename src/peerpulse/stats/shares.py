@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
+Rows = pl.DataFrame | pl.LazyFrame
+
 _Z = 1.959964
 
 
@@ -18,7 +20,7 @@ def clustered_shares(
     return shares_of(named(rows, counts, total, *by, cluster).group_by(*by, cluster).sum(), list(counts), by)
 
 
-def named(rows: pl.DataFrame, counts: Mapping[str, pl.Expr], total: pl.Expr, *keys: str | pl.Expr) -> pl.LazyFrame:
+def named(rows: Rows, counts: Mapping[str, pl.Expr], total: pl.Expr, *keys: str | pl.Expr) -> pl.LazyFrame:
     """`keys`, the `total`, and each label's count under the label's place, since a label can be any text."""
     return rows.lazy().select(*keys, *(count.alias(str(n)) for n, count in enumerate(counts.values())), total=total)
 

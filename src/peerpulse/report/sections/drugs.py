@@ -101,15 +101,8 @@ def _trend(source: Source, naming: pl.DataFrame, drugs: list[str]) -> Block:
     if (why := source.why_no_trend()) or source.period is None:
         return Note(str(why))
     flags = {drug: pl.col("post").is_in(naming.filter(drug=drug)["post"].implode()) for drug in drugs}
-    posts = source.posts.drop_nulls("period").select(
-        "author", "cluster", "period", *(flag.alias(f"={drug}") for drug, flag in flags.items()), one=1
-    )
     shares = safe_shares(
-        posts,
-        {drug: pl.selectors.by_name(f"={drug}").as_expr() for drug in drugs},
-        pl.col("one"),
-        ["period"],
-        parts=False,
+        source.posts.lazy().drop_nulls("period"), flags, pl.repeat(1, pl.len()), ["period"], parts=False
     )
     title = f"Drugs by {source.period.name}"
     shown = [drug for drug in drugs if shares.filter(pl.col("share") > 0, label=drug).height]

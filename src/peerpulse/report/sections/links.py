@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from peerpulse.frames import by_shares
 from peerpulse.links.domains import SHORTENERS, domains
 from peerpulse.pipeline import links, tables
 from peerpulse.report import charts
@@ -14,6 +15,7 @@ TITLE = "Links"
 _MOST_DOMAINS = 15
 _OTHER_NAMES = {"youtu.be": "youtube.com", "redd.it": "reddit.com", "old.reddit.com": "reddit.com"}
 _ENOUGH = pl.col("authors") >= MIN_AUTHORS
+_REACH = {"posts": pl.len(), "authors": voices()}
 _METHOD = (
     "Links were followed through their redirects, obeying robots.txt, and each page's main text was extracted with"
     " trafilatura (Barbaresi 2021). Error, consent and parked pages were counted as failures."
@@ -25,15 +27,15 @@ def build(source: Source) -> Section:
     shared = shared_links(source, followed)
     if shared.is_empty():
         return Section.missing(TITLE, "None of these posts has a link.")
-    if shared.unique("post").select(voices()).item() < MIN_AUTHORS:
+    if not _has_enough_voices(shared):
         return Section.missing(TITLE, TOO_FEW)
     linking = shared["post"].n_unique()
-    counted = shared.drop_nulls("domain").unique(["post", "domain"]).group_by("domain")
-    top = counted.agg(posts=pl.len(), authors=voices()).filter(_ENOUGH)
+    counted = shared.select("post", "domain", "author").drop_nulls("domain")
+    top = by_shares(counted, "domain", lambda some: some.unique().group_by("domain").agg(**_REACH)).filter(_ENOUGH)
     top = top.sort("posts", "domain", descending=[True, False]).head(_MOST_DOMAINS)
     blocks: list[Block] = [_chart(top) if len(top) else Note(f"No domain is linked by {MIN_AUTHORS} or more authors.")]
     short = shared.filter(pl.col("domain").is_in(SHORTENERS), reason=links.NOT_FOLLOWED)
-    if short.unique("post").select(voices()).item() >= MIN_AUTHORS:
+    if _has_enough_voices(short):
         blocks.append(Note("Short links count under their shortener until “peerpulse links” has followed them."))
     if followed:
         blocks.append(_outcomes(shared))
@@ -61,6 +63,11 @@ def shared_links(source: Source, followed: bool) -> pl.DataFrame:
         reason=pl.when(pl.col("url").is_null()).then(pl.col("reason").fill_null(links.NOT_FOLLOWED)),
     )
     return shared.collect(engine="streaming").join(source.posts.select("post", "author"), on="post")
+
+
+def _has_enough_voices(shared: pl.DataFrame) -> bool:
+    unsigned = shared["post"].filter(shared["author"].is_null())
+    return max(shared["author"].drop_nulls().n_unique(), unsigned.n_unique()) >= MIN_AUTHORS
 
 
 def _chart(top: pl.DataFrame) -> Chart:

@@ -76,7 +76,7 @@ def _balance(overall: pl.DataFrame) -> list[str]:
     return [f"Of all sentences, {shares}."] if rows else []
 
 
-def _kinds(posts: pl.DataFrame, kinds: pl.DataFrame) -> list[str]:
+def _kinds(posts: pl.LazyFrame, kinds: pl.DataFrame) -> list[str]:
     said = [
         f"The commonest kind of sentence is {row['label'][:-1]}, at {row['share']:.0%}." for row in largest(kinds, 1)
     ]

@@ -54,7 +54,9 @@ def build(source: Source) -> Section | None:
             continue
         ranked = overall.filter(pl.col("label").str.contains(SUB).not_()).drop_nulls("shown")
         labels = ranked.sort("shown", descending=True, maintain_order=True)["label"].head(_MOST_CHARTED).to_list()
-        groups = {group: _safe_shares(estimator, pl.col(column)) for group, column in source.groups.items()}
+        groups = {
+            group: _safe_shares(estimator, pl.col(column).cast(pl.String)) for group, column in source.groups.items()
+        }
         blocks += [*_overall(estimator, overall), *_over_time(source, estimator, labels)]
         blocks += [_by_group(name, group, shares, labels) for group, shares in groups.items()]
         findings += _findings(estimator, ranked, groups)
