@@ -17,10 +17,10 @@ def picked(rows: pl.LazyFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col(pl.String) + "").collect(engine="streaming")
 
 
-def by_shares(rows: pl.DataFrame, key: str, work: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+def by_shares(rows: pl.DataFrame, key: pl.Expr, work: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
     """`work` on the rows of some values of `key` at a time, since grouping takes many times the memory of its rows."""
     count = len(rows) // _ROWS_AT_ONCE + 1
-    shares = (rows[key].hash() % count).shrink_dtype()
+    shares = rows.select(key.hash() % count).to_series().shrink_dtype()
     return pl.concat(work(rows.filter(shares == share).lazy()).collect() for share in range(count))
 
 

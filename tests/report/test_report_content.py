@@ -12,6 +12,7 @@ from peerpulse.report.post_rows import POSTS, STEP
 from peerpulse.report.privacy import safe_shares
 from peerpulse.report.sections import polarity
 from peerpulse.report.source import Source
+from peerpulse.stats.rounding import percents
 from peerpulse.stats.shares import clustered_shares
 from peerpulse.study.key import PSEUDONYM
 
@@ -32,8 +33,30 @@ def test_the_findings_agree_with_the_exported_sentences(example_study):
     sentences, report = example_study.table("sentences"), content(example_study.path / "report.html")
     negative = (sentences["polarity"] == "negative").mean()
     polar = (sentences.filter(factuality="fact")["polarity"] != "neutral").mean()
-    assert re.search(rf"{negative:.0%} \([^)]*\) are negative", report)
-    assert f"Of the facts, {polar:.0%}" in report
+    for share, wording in ((negative, r"([\d.]+)% \([^)]*\) are negative"), (polar, r"Of the facts, ([\d.]+)%")):
+        shown = re.search(wording, report)[1]
+        assert shown == f"{100 * share:.{len(shown.partition('.')[2])}f}"
+
+
+@given(st.floats(0.01, 0.99), st.floats(1e-5, 0.01))
+def test_a_narrow_interval_gets_the_digits_that_tell_its_ends_apart(share, margin):
+    low, high = percents(share, share - margin, share + margin)[1:]
+    assert float(low[:-1]) < float(high[:-1])
+
+
+def test_a_wide_or_empty_interval_keeps_whole_per_cents():
+    assert percents(0.253, 0.214, 0.297) == ["25%", "21%", "30%"]
+    assert percents(0, 0, 0) == ["0%"] * 3
+
+
+@pytest.mark.filterwarnings("ignore::peerpulse.PeerpulseWarning")
+def test_a_report_worked_out_a_few_authors_at_a_time_is_the_same(study, tmp_path, monkeypatch):
+    study.prevalence("themes")
+    whole = content(study.report(out=tmp_path / "whole.html"))
+    monkeypatch.setattr("peerpulse.frames._ROWS_AT_ONCE", 100)
+    monkeypatch.setattr("peerpulse.report.source._POSTS_AT_ONCE", 100)
+    assert all(title in whole for title in ("Codes of themes", "Drugs by", "The most linked domains"))
+    assert content(study.report(out=tmp_path / "shares.html")) == whole
 
 
 def test_the_methods_record_the_filters_and_name_nobody(study):

@@ -82,7 +82,7 @@ def totals(mentions: pl.DataFrame) -> pl.LazyFrame:
         "negated": pl.col("negated").sum(),
     }
     return (
-        by_shares(mentions, "concept", lambda some: some.group_by("kind", "concept").agg(**counts))
+        by_shares(mentions, pl.col("concept"), lambda some: some.group_by("kind", "concept").agg(**counts))
         .lazy()
         .cast({"kind": pl.String, "concept": pl.String})
         .sort("authors", "posts", "concept", "kind", descending=[True, True, False, False])

@@ -106,13 +106,15 @@ def _read_mentions(
         progress.say("Without the study's key, members are found by @mention only, and shown by pseudonym.")
     roster = deaths_members.roster(folder, search.members)
     deaths_members.remember(folder, search.members or ())
-    units = []
-    for part in folder.catalogue.parts("posts"):
-        posts = selection.narrow(folder.scan_parts([part]))
-        found = _find(posts, roster)
-        digest = hashlib.sha256(found.write_csv().encode()).hexdigest()
-        work = partial(_read, posts, roster, search)
-        units.append(Unit(part.file, fingerprint(digest, reading), work, len(found) + 1))
+    units, parts = [], folder.catalogue.parts("posts")
+    with progress.task("Finding mentions", sum(part.rows for part in parts)) as advance:
+        for part in parts:
+            posts = selection.narrow(folder.scan_parts([part]))
+            found = _find(posts, roster)
+            digest = hashlib.sha256(found.write_csv().encode()).hexdigest()
+            work = partial(_read, posts, roster, search)
+            units.append(Unit(part.file, fingerprint(digest, reading), work, len(found) + 1))
+            advance(part.rows)
     execute(folder, READING_STEP, units, progress, title="Reading mentions", settings={})
 
 

@@ -9,13 +9,13 @@ import polars as pl
 from peerpulse.coding.codebook import Codebook
 from peerpulse.coding.settling import KEY
 from peerpulse.errors import PeerpulseError
-from peerpulse.frames import hashed
+from peerpulse.frames import by_shares, hashed
 from peerpulse.pipeline import coding_samples
 from peerpulse.pipeline.labels import codebooks, find_codebook, outcomes
 from peerpulse.pipeline.predicted import Predicted, predicted
 from peerpulse.pipeline.units import Output, StepState, Unit, contents, execute, fingerprint
 from peerpulse.progress import Progress
-from peerpulse.stats.label_sets import packed
+from peerpulse.stats.label_sets import packed, unpacked
 from peerpulse.study.cohort import Selection
 from peerpulse.study.folder import StudyFolder
 from peerpulse.study.labels import LabelStore
@@ -69,8 +69,10 @@ class Estimator:
         found = posts.join(guesses.collect(engine="streaming"), on="post", how="left", maintain_order="left_right")
         self.unclassified = found["item"].null_count() if evidence.model else 0
         found = found.drop_nulls("item") if evidence.model else _with_unlisted(found)
-        drawn = evidence.drawn.select(item, "labels", "outcome", drawn=True)
-        self.items = _with_reach(found, evidence).join(drawn, on="item", how="left", maintain_order="left")
+        drawn = evidence.drawn.select(item, "outcome", labels=packed(pl.col("labels")))
+        self._drawn = drawn.join(found.filter(pl.col("item").is_in(drawn["item"].implode())), on="item", how="semi")
+        coded = pl.col("item").replace_strict(drawn["item"], drawn["labels"], default=None)
+        self.items = _with_reach(found.drop("post"), evidence).with_columns(labels=coded).drop("item")
 
     def shares(self, by: pl.Expr = EVERYTHING) -> pl.DataFrame:
         """`stats.prevalence` for each group of the posts."""
@@ -78,10 +80,9 @@ class Estimator:
 
         book = self.book
         rows = self.items.select("cluster", "predicted", "labels", "reach", group=by)
-        cells = rows.group_by(
-            "group", "cluster", "predicted", unreached=pl.col("reach") == 0, maintain_order=True
-        ).len()
-        sample = rows.drop_nulls("labels").with_columns(weight=1 / pl.col("reach"))
+        keys = "group", "cluster", "predicted", (pl.col("reach") == 0).alias("unreached")
+        cells = by_shares(rows, pl.col("cluster"), lambda some: some.group_by(keys, maintain_order=True).len())
+        sample = rows.drop_nulls("labels").with_columns(unpacked(pl.col("labels")), weight=1 / pl.col("reach"))
         families = {code: book.family(code) for code in book.codes}
         shares = estimate_shares(cells, sample, families, single=not book.multiple)
         if self._evidence.model:
@@ -93,7 +94,7 @@ class Estimator:
         from peerpulse.stats.prevalence import FEWEST_CODED, MOST_UNREACHED
 
         units, said = f"{self.book.unit}s", []
-        drawn, coded = self.items["drawn"].count(), self.items["labels"].count()
+        drawn, coded = len(self._drawn), self._drawn["labels"].count()
         unreached = (self.items["reach"] == 0).sum() / len(self.items)
         top_up = "Draw from them with “peerpulse code sample --top-up”, or use the filters of the sample."
         if coded < FEWEST_CODED:
@@ -111,7 +112,7 @@ class Estimator:
                     f"No coded sample was drawn from {unreached:.1%} of the {units}. The intervals are widened to allow"
                     f" for any code among those. {top_up}"
                 )
-            unsettled = self.items["outcome"].count() - coded
+            unsettled = self._drawn["outcome"].count() - coded
             if unsettled > _MANY_UNLABELLED * (coded + unsettled):
                 said.append(
                     f"{unsettled:,} sampled {units} are tied or in doubt. They are taken to be like the others with the"

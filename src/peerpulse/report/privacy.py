@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from peerpulse.frames import by_shares
 from peerpulse.stats.shares import Rows, named, shares_of
 from peerpulse.text.richness import MIN_AUTHORS
 
 TOO_FEW = f"Not shown: it would come from under {MIN_AUTHORS} authors."
 GAPS = f"Figures from under {MIN_AUTHORS} authors are left out."
 _COLUMNS = ("label", "count", "total", "share", "low", "high")
+_SIGNED = pl.col("author").is_not_null()
+_VOICE = pl.when(_SIGNED).then(pl.col("author").hash()).otherwise(pl.col("cluster").hash(1))
 
 
 def voices(chosen: pl.Expr | None = None) -> pl.Expr:
@@ -20,24 +23,24 @@ def voices(chosen: pl.Expr | None = None) -> pl.Expr:
 
 def by_voice(rows: pl.LazyFrame, *by: str) -> pl.LazyFrame:
     """Sum the other columns for each group and `author`, or without an author each `cluster`. `signed` says which."""
-    signed = pl.col("author").is_not_null()
-    voice = pl.when(signed).then(pl.col("author").hash()).otherwise(pl.col("cluster").hash(1))
-    rows = rows.with_columns(voice=voice, signed=signed).drop("author", "cluster")
+    rows = rows.with_columns(voice=_VOICE, signed=_SIGNED).drop("author", "cluster")
     return rows.group_by(*by, "voice", "signed").sum()
 
 
 def safe_shares(
     posts: Rows, counts: Mapping[str, pl.Expr], total: pl.Expr, by: Sequence[str] = (), *, parts: bool = True
 ) -> pl.DataFrame:
-    """`clustered_shares` of posts, or of their sums `by_voice`, with null in place of figures from too few authors.
+    """`clustered_shares` of posts, or of their lazy sums `by_voice`, with null for figures from too few authors.
 
     With `parts` the labels add up to the total, so a lone hidden figure could be had by subtraction: the next
     smallest is hidden too. Without, a label is also hidden when too few authors lack it.
     """
-    if "signed" in posts.collect_schema():
+    if isinstance(posts, pl.LazyFrame):
         clusters = named(posts, counts, total, *by, "signed")
     else:
-        clusters = by_voice(named(posts, counts, total, *by, "author", "cluster"), *by)
+        keys = *by, "author", "cluster"
+        sums = by_shares(posts, _VOICE, lambda some: by_voice(named(some, counts, total, *keys), *by).drop("voice"))
+        clusters = sums.lazy()
 
     def heard(chosen: pl.Expr) -> list[pl.Expr]:
         return [chosen & pl.col("signed"), chosen & ~pl.col("signed")]

@@ -101,9 +101,9 @@ def _trend(source: Source, naming: pl.DataFrame, drugs: list[str]) -> Block:
     if (why := source.why_no_trend()) or source.period is None:
         return Note(str(why))
     flags = {drug: pl.col("post").is_in(naming.filter(drug=drug)["post"].implode()) for drug in drugs}
-    shares = safe_shares(
-        source.posts.lazy().drop_nulls("period"), flags, pl.repeat(1, pl.len()), ["period"], parts=False
-    )
+    posts = source.posts.select("post", "author", "cluster", "period")
+    shares = safe_shares(posts, flags, pl.repeat(1, pl.len()), ["period"], parts=False)
+    shares = shares.drop_nulls("period")
     title = f"Drugs by {source.period.name}"
     shown = [drug for drug in drugs if shares.filter(pl.col("share") > 0, label=drug).height]
     if not shown:

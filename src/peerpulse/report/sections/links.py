@@ -31,7 +31,9 @@ def build(source: Source) -> Section:
         return Section.missing(TITLE, TOO_FEW)
     linking = shared["post"].n_unique()
     counted = shared.select("post", "domain", "author").drop_nulls("domain")
-    top = by_shares(counted, "domain", lambda some: some.unique().group_by("domain").agg(**_REACH)).filter(_ENOUGH)
+    top = by_shares(counted, pl.col("domain"), lambda some: some.unique().group_by("domain").agg(**_REACH)).filter(
+        _ENOUGH
+    )
     top = top.sort("posts", "domain", descending=[True, False]).head(_MOST_DOMAINS)
     blocks: list[Block] = [_chart(top) if len(top) else Note(f"No domain is linked by {MIN_AUTHORS} or more authors.")]
     short = shared.filter(pl.col("domain").is_in(SHORTENERS), reason=links.NOT_FOLLOWED)

@@ -54,9 +54,7 @@ def build(source: Source) -> Section | None:
             continue
         ranked = overall.filter(pl.col("label").str.contains(SUB).not_()).drop_nulls("shown")
         labels = ranked.sort("shown", descending=True, maintain_order=True)["label"].head(_MOST_CHARTED).to_list()
-        groups = {
-            group: _safe_shares(estimator, pl.col(column).cast(pl.String)) for group, column in source.groups.items()
-        }
+        groups = {group: _safe_shares(estimator, pl.col(column)) for group, column in source.groups.items()}
         blocks += [*_overall(estimator, overall), *_over_time(source, estimator, labels)]
         blocks += [_by_group(name, group, shares, labels) for group, shares in groups.items()]
         findings += _findings(estimator, ranked, groups)
@@ -67,15 +65,14 @@ def build(source: Source) -> Section | None:
 def _safe_shares(estimator: Estimator, by: pl.Expr = EVERYTHING) -> pl.DataFrame:
     """Shares under the report's privacy rule. Behind a code stand those whom the model or a coder gave it."""
     book, items = estimator.book, estimator.items.with_columns(group=by)
-    rows = items.group_by("group", "author", "cluster", "predicted", "labels").len()
-    given = unpacked(pl.col("predicted")).list.concat(pl.col("labels").fill_null([]))
-    kinds = rows.select("predicted", "labels").unique().with_columns(given=given)
-    flags = {
-        f"={code}": pl.col("given").list.eval(pl.element().is_in(book.family(code))).list.any() for code in book.codes
-    }
-    rows = rows.join(kinds.select("predicted", "labels", **flags), on=["predicted", "labels"], nulls_equal=True)
-    counts = {code: pl.col("len") * pl.selectors.by_name(f"={code}").as_expr() for code in book.codes}
-    allowed = safe_shares(rows, counts, pl.col("len"), ["group"], parts=not book.multiple)
+    kinds = pl.concat(items[name].unique().alias("kind") for name in ("predicted", "labels")).to_frame()
+
+    def given(code: str) -> pl.Expr:
+        having = kinds.filter(unpacked(pl.col("kind")).list.eval(pl.element().is_in(book.family(code))).list.any())
+        return pl.any_horizontal(pl.col("predicted", "labels").is_in(having["kind"].implode()).fill_null(False))
+
+    counts = {code: given(code) for code in book.codes}
+    allowed = safe_shares(items, counts, pl.repeat(1, pl.len()), ["group"], parts=not book.multiple)
     coders = items.drop_nulls("labels").group_by("group").agg(heard=voices())
     shares = (
         estimator.shares(by)
@@ -86,6 +83,7 @@ def _safe_shares(estimator: Estimator, by: pl.Expr = EVERYTHING) -> pl.DataFrame
         .with_columns(pl.when(pl.col("share").is_not_null()).then(pl.col(_FIGURES)))
     )
     coded = pl.when(pl.col("heard").fill_null(MIN_AUTHORS) >= MIN_AUTHORS).then("coded")
+    shares = shares.cast({pl.selectors.enum(): pl.String})
     return shares.select("group", "label", *_FIGURES, "corrected", "items", coded, shown=pl.coalesce("estimate", "raw"))
 
 
