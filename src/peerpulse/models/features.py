@@ -38,7 +38,7 @@ class Described:
     def __len__(self) -> int:
         return self.blocks["words"].shape[0]
 
-    def __getitem__(self, rows: np.ndarray) -> "Described":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Described":
         return Described({name: block[rows] for name, block in self.blocks.items()})
 
     @classmethod

@@ -57,7 +57,7 @@ def gather_examples(
     pool = pool.gather(np.random.default_rng(recipe.seed).permutation(len(pool))[: recipe.most_unlabelled])
     every = describe_all(pl.concat([series, pool]), progress or Progress())
     names = [f"{code} {(definitions or {}).get(code, '')}".replace("_", " ") for code in truth.codes]
-    labelled, others = (every[rows] for rows in np.split(np.arange(len(every)), [len(series)]))
+    labelled, others = every[: len(series)], every[len(series) :]
     return Examples(series, labelled, truth, numbers, others, describe(pl.Series(names)).blocks["meaning"])
 
 
@@ -66,6 +66,7 @@ def learn(recipe: Recipe, examples: Examples) -> Trained:
     every = Described.join([examples.labelled, examples.unlabelled])
     scales = fit_scales(every)
     blocks = scaled(every if recipe.fast or recipe.self_training else examples.labelled, scales)
+    del every
     folds = make_folds(truth.flags, examples.groups, seed=recipe.seed)
     teacher = Teacher(blocks, truth, unit_rows(examples.names - examples.names.mean(axis=0)), folds, recipe.seed)
 

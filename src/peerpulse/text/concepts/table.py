@@ -1,7 +1,8 @@
 """Read a user's vocabulary from a CSV file with a row for each term."""
 
 import csv
-import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -24,7 +25,9 @@ def read_terms(path: Path) -> pl.DataFrame:
     decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
         raise PeerpulseError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-    rows = _rows(path, io.StringIO(str(decoded), newline="").readlines())
+    with path.open(encoding=decoded.encoding, newline="") as lines:
+        del decoded
+        rows = pl.DataFrame(_rows(path, lines), {"line": pl.Int64} | dict.fromkeys(_COLUMNS, pl.String), orient="row")
     term, concept, kind = pl.col("term"), pl.col("concept"), pl.col("kind")
     rows = rows.with_columns(term_keys(rows["term"].fill_null("")), concept.fill_null(term), kind.str.to_lowercase())
     common = pl.col("key").is_in(list(shipped_words("stop_words"))) & (term != term.str.to_uppercase())
@@ -42,10 +45,9 @@ def read_terms(path: Path) -> pl.DataFrame:
     return rows.select(_COLUMNS)
 
 
-def _rows(path: Path, lines: list[str]) -> pl.DataFrame:
+def _rows(path: Path, lines: Iterable[str]) -> Iterator[list[int | str | None]]:
     skipped, separator, header = _header(path, lines)
-    reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
-    rows = []
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             line, cells = skipped + reader.line_num, [" ".join(cell.split()) for cell in cells]
@@ -53,17 +55,16 @@ def _rows(path: Path, lines: list[str]) -> pl.DataFrame:
                 raise PeerpulseError(f"{path}, line {line} has more cells than the header. Quote a term with a comma.")
             if any(cells) and _names(cells) != header:
                 named = dict(zip(header, cells, strict=False))
-                rows.append([line, *(named.get(column) or None for column in _COLUMNS)])
+                yield [line, *(named.get(column) or None for column in _COLUMNS)]
     except csv.Error as error:
         raise PeerpulseError(f"{path}, line {skipped + reader.line_num}: {error}. Check the quotes.") from error
-    return pl.DataFrame(rows, {"line": pl.Int64} | dict.fromkeys(_COLUMNS, pl.String), orient="row")
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _header(path: Path, lines: Iterable[str]) -> tuple[int, str, list[str]]:
     """The header is the first line that names the needed columns, and shows the separator in doing so."""
-    for number, line in enumerate(lines[:_HEADER_LINES], 1):
+    for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
         for separator in ",;\t|":
-            names = _names([cell.strip().strip('"') for cell in line.split(separator)])
+            names = _names([cell.strip().strip('"') for cell in line.removeprefix("\ufeff").split(separator)])
             if {"term", "kind"} <= set(names):
                 if twice := [name for name in _COLUMNS if names.count(name) > 1]:
                     raise PeerpulseError(f"{path}, line {number} has two columns named {twice[0]}. Keep one.")
