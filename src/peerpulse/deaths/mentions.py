@@ -11,7 +11,7 @@ import polars as pl
 from peerpulse.deaths.passages import OTHERS, SUBJECT
 from peerpulse.errors import PeerpulseWarning
 from peerpulse.models.wordpieces import tokenizer
-from peerpulse.text.accounts import account
+from peerpulse.text.accounts import account, unmarked
 from peerpulse.text.markup import replace_urls
 from peerpulse.text.words import lexicon
 
@@ -101,7 +101,7 @@ def written_by_a_relative(text: pl.Expr) -> pl.Expr:
 
 def _mask_one(text: str, subject: str, names: Sequence[str]) -> str:
     def replacement(found: re.Match[str]) -> str:
-        bare = found[0].lower().lstrip("@#/").removeprefix("u/")
+        bare = unmarked(found[0].lower().lstrip("#"))
         return SUBJECT if bare in (subject, "subject") else OTHERS
 
     if names:

@@ -82,9 +82,9 @@ def classify(folder: StudyFolder, selection: Selection, job: Job, progress: Prog
             part = own.parts["validated"]
             first = [Unit("held out", fingerprint(part.sha256), partial(_held_out, folder.scan_parts([part])), 0)]
         before = step.covered(folder)
-        units = step.run(folder, selection, progress, "Classifying", first)
-        if book and units and not first:
+        if book and not first and before < sum(part.rows for part in folder.catalogue.parts("posts")):
             _warn_if_seen(folder, job)
+        units = step.run(folder, selection, progress, "Classifying", first)
         if not units:
             progress.say("The predictions are up to date." if before else "No post passes the filters.")
             return

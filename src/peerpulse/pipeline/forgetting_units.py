@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from peerpulse.pipeline import coding_samples, deaths, intake, links, topics, words
+from peerpulse.pipeline import coding_samples, deaths, intake, links, per_post, topics, words
 from peerpulse.pipeline.forgetting_survey import Change, Survey
 from peerpulse.pipeline.units import fingerprint
 from peerpulse.study import forgetting
@@ -36,7 +36,7 @@ def sort_units(folder: StudyFolder, found: Survey) -> tuple[dict[str, list[Finis
     catalogue, kept, removed = folder.catalogue, {}, []
     has_posts = sum(part.rows for part in catalogue.parts("posts")) > len(found.gone)
     for step in catalogue.steps():
-        units, sources = catalogue.units(step), _sources(folder, step)
+        units, sources = catalogue.units(step), per_post.sources(folder, step)
         settings = catalogue.setting(step)
         if step in (intake.STEP, forgetting.STEP):
             kept[step] = units
@@ -75,7 +75,7 @@ class Rewriter:
             return [self._fetched(unit) for unit in units]
         if step == topics.MODEL_STEP:  # no fingerprint matches the empty one, so the next run refits from it
             return [replace(u, fingerprint="", parts={name: u.parts[name] for name in _TOPIC_TABLES}) for u in units]
-        sources, settings = _sources(self._folder, step), self._folder.catalogue.setting(step)
+        sources, settings = per_post.sources(self._folder, step), self._folder.catalogue.setting(step)
         rewritten = (self._per_post(unit, sources.get(unit.fingerprint), settings) for unit in units)
         return [unit for unit in rewritten if unit]
 
@@ -154,12 +154,6 @@ def trim_topic_models(folder: StudyFolder) -> None:
         frames = zip(_TOPIC_TABLES, (model, counts.filter(pl.col("word").is_in(known))), strict=True)
         parts = {name: folder.write_part(name, frame) for name, frame in frames}
         folder.catalogue.commit(topics.MODEL_STEP, replace(unit, parts=parts))
-
-
-def _sources(folder: StudyFolder, step: str) -> dict[str, Part]:
-    """The part of posts behind each fingerprint that this step's units would have if it were a `PerPostStep`."""
-    settings = folder.catalogue.setting(step)
-    return {fingerprint(part.sha256, settings): part for part in folder.catalogue.parts("posts")}
 
 
 def _has_ids(folder: StudyFolder, part: Part) -> bool:

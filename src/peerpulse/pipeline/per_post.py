@@ -85,12 +85,18 @@ class PerPostStep:
         return units, keep
 
 
+def sources(folder: StudyFolder, step: str, settings: Any = None) -> dict[str, Part]:
+    """Each part of posts, by the fingerprint of a step's units for it: with these settings, or else with its last."""
+    settings = settings or folder.catalogue.setting(step)
+    return {fingerprint(part.sha256, settings): part for part in folder.catalogue.parts("posts")}
+
+
 def by_part(folder: StudyFolder, step: str, settings: Any = None) -> dict[Part, list[Finished]]:
-    """For each part of posts, a step's units that were made from it with these settings, or else with its last."""
-    settings, by_fingerprint = settings or folder.catalogue.setting(step), defaultdict(list)
+    """For each of `sources`, the finished units that were made from it."""
+    by_fingerprint = defaultdict(list)
     for unit in folder.catalogue.units(step):
         by_fingerprint[unit.fingerprint].append(unit)
-    return {part: by_fingerprint[fingerprint(part.sha256, settings)] for part in folder.catalogue.parts("posts")}
+    return {part: by_fingerprint[made] for made, part in sources(folder, step, settings).items()}
 
 
 def _work_on_rows(work: Callable[[pl.DataFrame], Output], posts: pl.LazyFrame, rows: pl.Series) -> Output:

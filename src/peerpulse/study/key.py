@@ -16,6 +16,7 @@ from peerpulse.errors import PeerpulseError
 from peerpulse.files import replacing
 from peerpulse.study.database import damaged, transaction
 from peerpulse.study.folder import StudyFolder
+from peerpulse.text.accounts import unmarked
 
 PSEUDONYM = r"(?:user|email|phone|profile|post)_[0-9a-f]{12,20}"
 
@@ -56,7 +57,7 @@ class Pseudonyms:
 
     def account(self, name: str) -> str:
         """`Sam`, `@sam` and `u/SAM` are one account."""
-        bare = name.strip().lstrip("@/").removeprefix("u/")
+        bare = unmarked(name)
         return self.pseudonym("user", bare.casefold(), bare)
 
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from peerpulse.text.accounts import unmarked
 from peerpulse.text.entities import ENTITY, decoded
 from peerpulse.text.rewrite import substitute
 from peerpulse.text.urls import URL_PATTERN
@@ -61,15 +62,11 @@ def replace_mentions(texts: pl.Series, token: str, subject: str | None = None) -
     def replacement(mention: str) -> str:
         if mention in DOSE_RATES:
             return mention
-        return "#subject" if subject and _account(mention) == _account(subject) else token
+        return "#subject" if subject and unmarked(mention.lower()) == unmarked(subject.lower()) else token
 
     if subject is None and not texts.str.contains_any(list(DOSE_RATES)).any():
         return texts.str.replace_all(MENTION_PATTERN, token)  # the same result without a call per mention
     return substitute(texts, MENTION_PATTERN, replacement)
-
-
-def _account(mention: str) -> str:
-    return mention.lower().lstrip("@/").removeprefix("u/")
 
 
 def remove_addresses(words: pl.Series) -> pl.Series:
