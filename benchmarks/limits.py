@@ -179,14 +179,37 @@ def trained(count):
     pp.Classifier(fast=True, self_training=False).fit(texts(count), ["ab"[n % 2] for n in range(count)])
 
 
-def experimented(count):
+def experimented(count, **run):
     import polars as pl
 
     import peerpulse as pp
 
     pl.DataFrame({"id": range(count), "text": texts(count), "label": [n % 2 for n in range(count)]}).write_csv("l.csv")
-    design = {"protocol": {"folds": 2}, "runs": [{"features": ["tfidf"], "learners": ["naive-bayes"]}]}
+    design = {"protocol": {"folds": 2}, "runs": [{"features": ["tfidf"], "learners": ["naive-bayes"], **run}]}
     pp.experiment("l.csv", design, out="out")
+
+
+def trials(count):
+    """The majority baseline is one of them."""
+    experimented(100, vary={"alpha": [1 + n / count for n in range(count - 1)]})
+
+
+def long_posts(size):
+    import numpy as np
+    import polars as pl
+
+    count, random = size // 1000, np.random.default_rng(0)
+    drawn = random.integers(0, 100, (count, 111)) + 100 * random.integers(0, 30, (count, 1))
+    words = pl.Series([word(n) for n in range(3000)]).gather(drawn.ravel()).reshape(drawn.shape).arr.join(" ")
+    time = pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(count) % 360)
+    pl.select(text=words + " z", time=time).write_csv("in.csv")
+
+
+def recipe(size):
+    import peerpulse as pp
+
+    imported(size)
+    pp.Study("study").topics(method="recipe", epoch="30d", step="30d")
 
 
 def epochs(count):
@@ -284,6 +307,8 @@ def cases():
         "sample": (200_000, 1, nothing, lambda n: study_of(n + 10).sample("themes", size=n)),
         "label-rows": (2_000_000, 1, label_rows, answers),
         "epochs": (5000, 5, nothing, epochs),
+        "recipe": (200_000_000, 10**6, long_posts, recipe),
+        "trials": (2000, 1, nothing, trials),
         "tokens": (2**24, 1, nothing, tokens),
         "experiment-labels": (200_000, 1, nothing, experimented),
         "training-labels": (50_000, 1, nothing, trained),
