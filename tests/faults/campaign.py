@@ -181,8 +181,10 @@ class Campaign:
         if (holdings.STUDY / "catalogue.sqlite").exists():
             status = status or peerpulse(_STATUS)
             assert status.code == 0, f"the study does not open: {status.said}"
-            if killed and stored not in (self._before[0], self._after[0]):
-                assert re.search("Unfinished|stale: (?!run `peerpulse report|the study has)", status.said), status.said
+            owns_up = re.search("Unfinished|stale: (?!run `peerpulse report|the study has)", status.said)
+            # Parts that hold clock times differ in their checksums even when the work is whole.
+            if killed and stored not in (self._before[0], self._after[0]) and not owns_up:
+                self._assert_result("although status shows nothing unfinished")
         # A sample's frame is written first, and is no finished work until the sample follows.
         finished = {file for table, file, sha in holdings.parts() if sha in self._after[0] and table != "sample_frames"}
         if step.repeatable or entered != self._after[1]:
