@@ -100,10 +100,11 @@ def test_the_deep_encoder_is_the_same_encoder():
     np.testing.assert_allclose(load_deep_encoder().encode(texts)[:, MEANING], load_encoder().encode(texts), atol=1e-5)
 
 
-@pytest.mark.parametrize(("size", "taught"), [(90, 60), (90, 20), (600, 500)])
-def test_large_and_small_problems_have_the_same_solution(size, taught):
+@pytest.mark.parametrize(("size", "taught", "terms"), [(90, 60, 40), (90, 20, 40), (600, 500, 400)])
+def test_large_and_small_problems_have_the_same_solution(size, taught, terms):
     random = np.random.default_rng(0)
-    blocks = {"a": random.normal(size=(size, 9)) / 3, "b": sparse.random_array((size, 400), rng=0).tocsr()}
+    counts = sparse.random_array((size, terms), density=4 / terms, rng=0).tocsr()
+    blocks = {"a": random.normal(size=(size, 9)) / 3, "b": counts}
     rows, targets = random.permutation(size)[:taught], random.random((taught, 3))
     ridges = [Ridge(blocks, {"a": 1, "b": 0.5}, 1, remember=r) for r in (True, False)]
     np.testing.assert_allclose(*(ridge.scores(ridge.fit(rows, targets)) for ridge in ridges), atol=0.02)

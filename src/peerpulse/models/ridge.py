@@ -50,13 +50,16 @@ class Ridge:
         return dual
 
     def weights(self, dual: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: self._shares[name] * (block.T @ dual) for name, block in self._blocks.items()}
+        return self._weights(self._blocks, dual)
 
     def scores(self, dual: np.ndarray) -> np.ndarray:
         return self._times(self._blocks, dual) if self._products is None else self._products @ dual
 
+    def _weights(self, blocks: Mapping[str, Block], dual: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: self._shares[name] * (block.T @ dual) for name, block in blocks.items()}
+
     def _times(self, blocks: Mapping[str, Block], dual: np.ndarray) -> np.ndarray:
-        return np.sum([block @ (self._shares[name] * (block.T @ dual)) for name, block in blocks.items()], axis=0)
+        return np.sum([blocks[name] @ weights for name, weights in self._weights(blocks, dual).items()], axis=0)
 
     def _sketch(self) -> np.ndarray:
         """A thin F such that F F' has the strongest directions of K: a randomised Nyström approximation."""

@@ -68,8 +68,7 @@ def shared_links(source: Source, followed: bool) -> pl.DataFrame:
 
 
 def _has_enough_voices(shared: pl.DataFrame) -> bool:
-    unsigned = shared["post"].filter(shared["author"].is_null())
-    return max(shared["author"].drop_nulls().n_unique(), unsigned.n_unique()) >= MIN_AUTHORS
+    return bool(shared.select("post", "author").unique("post").select(voices()).item() >= MIN_AUTHORS)
 
 
 def _chart(top: pl.DataFrame) -> Chart:
